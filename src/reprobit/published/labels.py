@@ -25,7 +25,7 @@ _CONTRAST = re.compile(r",\s*(?:Treatment|Sum)(?:\([^()]*\))?(?=\))")
 _POSITION = re.compile(r"(.+?)\s*\((\d+)\)")
 _MAX_PARTS = 12
 _AMOUNT = r"\d{1,7}(?:\.\d{1,4})?"
-_NAMED_UNITS = {"decade": 10, "hundred": 100, "thousand": 1000, "'000": 1000, "million": 1e6}
+_NAMED_UNITS = {"week": 7, "decade": 10, "hundred": 100, "thousand": 1000, "'000": 1000, "million": 1e6}
 
 
 @dataclass(frozen=True)

@@ -197,3 +197,13 @@ def test_a_heading_names_the_subgroup_where_no_n_is_printed(audit, data):
     table = pd.DataFrame({"Urban OR (95% CI)": [ratios(fit, term) for term in terms]}, terms)
     (model,) = audit("Table 1. Who voted,\n" + table.to_csv(index_label="Variable")).record.recovery
     assert model.recovered and model.keys["filter"] == "urban == 1"
+
+
+def test_a_range_of_ages_that_the_note_states(audit, data):
+    fits = [
+        fitted("voted ~ trust + school", data.query(f"27 <= age <= 61 and female == {at}")) for at in (0, 1)
+    ]
+    found = audit(",Men,Women\n" + journal(*fits, labels=NAMED, foot=["Note: Respondents aged 27 to 61."]))
+    assert formulas(found) and all(
+        "age >= 27 and age <= 61" in m.keys["filter"] for m in found.record.recovery
+    )

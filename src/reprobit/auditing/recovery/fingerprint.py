@@ -220,6 +220,8 @@ class Leads:
     """Whether the model is a single row of its column."""
     outcomes: tuple[Regressand, ...] = ()
     filters: tuple[Subgroup, ...] = ()
+    ranges: tuple[Subgroup, ...] = ()
+    """Of ages or years, as the words state them."""
     weightings: tuple[Weighting, ...] = ()
     rows: Mapping[str, Regressor] = field(default_factory=dict)
     """What labels were found to mean in other models."""

@@ -31,6 +31,7 @@ from reprobit.study.model import ModelSpec
 
 _OUTCOMES = re.compile(r"outcome|end.?point|\bdependent|event|complication", re.I)
 _RESCALED = re.compile(r"cent(e?red|ering)|scaled|\b0 ?(to|and|[-–]) ?1\b", re.I)
+_RANGE = re.compile(r"(\bage[ds]? (?:from |between )?)?\b(\d{1,4}) ?(?:[-–—]+|to|and) ?(\d{2,4})\b", re.I)
 _MOST_STATED = 300
 """Columns of one stated term."""
 
@@ -91,6 +92,7 @@ def leads_for(
         sample_words=f"{headings} {table.caption} {said.filter}".strip(),
         outcomes=tuple(dict.fromkeys(outcomes)),
         filters=tuple(dict.fromkeys(Subgroup(tests) for tests in filters if tests or "filter" in given)),
+        ranges=tuple(Subgroup((catalogue.stated(test),), 0.5) for test in _stated_ranges(catalogue, around)),
         weightings=tuple(
             dict.fromkeys(Weighting(k, c) for k, name in weightings if (c := catalogue.own_name(name)))
         ),
@@ -105,6 +107,16 @@ def leads_for(
         strata=spec.strata or said.strata,
         given=frozenset(given),
     )
+
+
+def _stated_ranges(catalogue: Catalogue, words: str) -> Iterator[str]:
+    """The tests for a range such as `ages 25-64` or `1990 to 2005`, of each column that it may speak of."""
+    for noun, *ends in _RANGE.findall(words)[:3]:
+        low, high = map(int, ends)
+        for name in catalogue.mentioned("age" if noun else "year"):
+            forms = catalogue.columns[name]
+            if forms.least <= low < high <= forms.most and high - low < forms.most - forms.least:
+                yield f"{forms.spelled} >= {low} and {forms.spelled} <= {high}"
 
 
 def _pieces(catalogue: Catalogue, variable: Variable, spec: ModelSpec) -> list[Ingredient]:

@@ -65,9 +65,15 @@ def _subgroups(case: Case) -> Iterator[list[Subgroup]]:
             for one in subgroups.tests(case.leads.sample_words)[0][:4]
             if one.digits < 0.7 * case.catalogue.choice
         )
-        yield [*led, Subgroup(), *(Subgroup(one.tests, one.digits + 0.5) for one in named)]
+        yield [
+            *led,
+            Subgroup(),
+            *case.leads.ranges,
+            *(Subgroup(one.tests, one.digits + 0.5) for one in named),
+        ]
         return
     bases = subgroups.complete_cases(n)
+    bases[4:4] = case.leads.ranges  # after those that get the deeper search
     masks = [subgroups.mask(base.tests) for base in bases]
     yield [
         Subgroup((*filtered.tests, *base.tests), base.digits)

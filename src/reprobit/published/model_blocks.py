@@ -32,6 +32,7 @@ _SUMMARY_OF = re.compile(
 )
 _RESTATES = re.compile(
     r"(?:(?:print|summary|(?:np\.)?exp|round|signif|cbind|coef\w*|confint[.\w]*|margins|avg_slopes)\("
+    r"|(?:broom::)?glance\(|as\.data\.frame\("
     r"|\.(?:params|conf_int\(|summary\(|get_margeff\((?:at=.(?:mean|overall).)?)"
     r"|(?!at\b|alpha|level)\b\w+ ?=|[\d, )]|\$coef\w*)*+"
 )

@@ -27,6 +27,10 @@ _MARKS_THEN_LEVELS = re.compile(
 )
 _ABOUT_STARS = re.compile(r"signif|\bp(?:[- ]?values?)?\s*[<=]|\bpr?\s*\(|\blevels?\b")
 _BRACKETS = re.compile(r"(parenthes[ie]s|round brackets)|(square brackets|brackets)|(braces)")
+_AFTER_SLASH = re.compile(
+    r"\b(?:b|or|coef[\w.]*|estimates?|ratios?) ?/ ?(\w+(?:[- ](?:val|stat|err)\w*)?)"
+    r"|([^.;]{1,40}) after (?:the|a) slash"
+)
 _RESAMPLED = (
     r"wild|bootstrap|randomi[sz]ation|permut|romano|westfall|f[dw]e?r\b|holm|bonferroni|multiple.[htc]"
 )
@@ -63,7 +67,8 @@ _LINKS = {
     "cauchit": "cauchit",
 }
 _MODEL_FAMILIES = {
-    "linear": r"\bols\b|\blpm\b|linear probability|least squares|^linear( regression| model)?$",
+    "linear": r"\bols\b|\blpm\b|linear probability|least squares|^linear( model)?$"
+    r"|(?<![\w-])(?<!generali[sz]ed )linear regression",
     "ordered": r"\bordered(model)?\b(?! (?:value|total))|\bordinal\b|\bo(?:logit|probit)\b"
     r"|proportional.odds|cumulative l",
     "multinomial": r"multinomin?al|\bmn?logit\b|generalized logit",
@@ -194,6 +199,8 @@ def bracket_meanings(notes: Iterable[str]) -> dict[str, Statistic]:
             says_after = re.match(r" (?:are|is|contain|show|report|give|denote)", sentence[mention.end() :])
             if found := (says_after and after[:1]) or before[-1:] or after[:1]:
                 said.setdefault("([{"[(mention.lastindex or 1) - 1], []).append(found[0])
+    for found in _AFTER_SLASH.finditer(_folded(". ".join(notes))):
+        said.setdefault("/", []).extend(_meanings(re.sub(r"\bp\b", "p value", found[1] or found[2]))[-1:])
     # Where columns differ in what their brackets hold, the refit decides.
     meanings = {bracket: all_said[0] for bracket, all_said in said.items() if len(set(all_said)) == 1}
     first = next((meaning for meaning in meanings.values() if meaning.family != "unknown"), None)

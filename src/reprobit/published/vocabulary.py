@@ -76,9 +76,13 @@ ROLES = {
 
 
 _LIMIT = r"(?=.*(?:\b(?:ci|ic|ki|cl)\b|conf\b|confi[da]e?n|limit|bound|\d %))"
+_NO_NAME = (
+    r"(?: (?:[ck][il]|ic|con[fi]|limit|bound|end|grenze|wald|\d|of\b|for\b|d[eu]).*| (?:or|odds ratio))?"
+)
+"""What may follow `low` in the heading of a limit, and not in `Low birth weight, OR (95% CI)`."""
 _HEADINGS = {
-    "ci_low": rf"{_LIMIT}.*\b(?:low(?:er)?|inf(?:erior)?|untere?|min)\b.*",
-    "ci_high": rf"{_LIMIT}.*\b(?:high|up(?:per)?|sup(?:erior)?|obere?|max)\b.*",
+    "ci_low": rf"{_LIMIT}.*\b(?:low(?:er)?|inf(?:erior)?|untere?|min){_NO_NAME}",
+    "ci_high": rf"{_LIMIT}.*\b(?:high|up(?:per)?|sup(?:erior)?|obere?|max){_NO_NAME}",
     "lr p": r"p (?:value )?(?:lrt?|likelihood ratio)(?: test)?",
     "p": r"p (?:val\w*|wert|level)|val(?:or|eur) p|p valor"
     r"|sig\w* (?:level|p)|(?:two|2) (?:tailed|sided) p(?: value)?|prob",

@@ -138,6 +138,10 @@ def _named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], boo
         if not any(spot.entry.kind in ("numbers", "marks") for spot in _below(block, at)):
             continue
         stack = stacks[at]
+        if any(part.bracket == "/" for spot in _below(block, at) for part in spot.entry.parts):
+            stack = [
+                re.sub(r" ?/ ?(.+)", r" (\1)", text) for text in stack
+            ]  # and no ratio, as `Est./S.E.` is
         lettered = any({"A", "B"} <= set(line.texts) for line in block.top)
         hidden = ["?" if is_model(text) or (lettered and text == "B") else text for text in stack]
         words, statistics = read_heading(hidden, [other[-1] for other in stacks])

@@ -42,6 +42,7 @@ class Part:
     texts: tuple[str, ...]
     """A single number keeps its brackets."""
     bracket: str = ""
+    """The opening one, or the slash in `0.45/0.003`."""
     marks: str = ""
     named: Statistic | None = None
     """What the cell itself calls it, as in `p = 0.03`."""
@@ -123,7 +124,7 @@ def _parts(text: str) -> list[Part]:
                     replace(found[0], texts=(f"{bracket}{found[0].texts[0]}{piece[0][len(inside) + 1]}",))
                 ]
             found[-1] = replace(found[-1], marks=found[-1].marks or plain(marks).strip("^ "))
-            parts += [replace(part, bracket=bracket) for part in found]
+            parts += [replace(part, bracket=bracket or part.bracket) for part in found]
     return parts
 
 
@@ -142,6 +143,10 @@ def _numbers(text: str, depth: int = 0) -> list[Part]:
         if len(limits) == 2 and all(map(_is_number, limits)):
             high, marks = split_marks(limits[1])
             return [Part((limits[0], high), marks=marks)]
+    if len(halves := text.split("/")) == 2 and all(
+        "." in half and _is_number(half.strip()) for half in halves
+    ):
+        return [*_numbers(halves[0]), replace(_numbers(halves[1])[0], bracket="/")]
     if depth < 8 and (joint := re.search(r"\n|±|[,;]\s*(?=[^\W\d]|\d\d\s?%)", text)):
         before, after = _numbers(text[: joint.start()], depth + 1), _numbers(text[joint.end() :], depth + 1)
         return before + after if before and after else []

@@ -73,7 +73,7 @@ def read_heading(
             continue  # a model's name, under a heading that is complete without it
         if len(lower) > 1 and alone and statistics_in(lower[0]) == (INTERVAL,):
             statistics = alone  # `Lower` under `95% CI`
-        elif len(lower) > 1 and alone and alone[0].role == "estimate" and statistics == alone:
+        elif len(lower) > 1 and alone and alone[0].role == "estimate" and (statistics == alone or alone[1:]):
             continue
         if statistics:
             adjustment = _ADJUSTMENT.search(" ".join(lower))

@@ -195,6 +195,20 @@ def _sample_size(block: HeadedBlock, group: Group, panel: str) -> list[Cell]:
     return [number_cell(BLANK, n, sample_size_in(spot.text), spot, ".") for spot in spots[-1:] if n]
 
 
+def _model_panels(rows: Sequence[LabelledRow]) -> list[str]:
+    """The titles of the panels with models of their own, which do not just restate those above."""
+    panels: list[str] = []
+    shown: list[tuple[str, ...]] = []
+    for title in dict.fromkeys(row.section for row in rows if row.own_model):
+        kind, own, above = families_in(title), described(title), described("".join(panels[-1:]))
+        is_alike = own.link in ("", above.link or own.link) and "linear" not in (own.family, above.family)
+        if not (panels and kind and is_alike and kind not in shown):
+            panels.append(title)
+            shown = []
+        shown.append(kind)
+    return [] if len(panels) == 1 and families_in(panels[0]) else panels
+
+
 @dataclass(frozen=True)
 class _ColumnReader:
     group: Group
@@ -210,9 +224,9 @@ class _ColumnReader:
         named = any(column.role for column in self.group.columns)
         drafts: dict[str, Draft] = {}
         seen: set[tuple[str, str, str]] = set()
-        in_foot, panel = False, ""
+        in_foot, panel, panels = False, "", _model_panels(rows)
         for at, row in enumerate(rows):
-            if row.own_model and row.section != panel and not families_in(row.section):
+            if row.section in panels and row.section != panel:
                 in_foot, panel = False, row.section
             if not row.lines:
                 in_foot = in_foot and not has_errors and row.section != row.label
@@ -287,13 +301,22 @@ class _ColumnReader:
             return found
         are_counts = guessed_summaries(squeezed(name)) and not any(item.spot.has_decimals for item in numbers)
         is_spread = _SPREAD.search(f"{row.heading}: {name}") and not is_bounded(name)
-        if is_spread or is_unchecked_row(name) or _TEST.search(name) or in_foot or are_counts or not name:
+        is_pair = "/" in name and all(map(summary_named, name.split("/")))
+        if (
+            is_spread
+            or is_pair
+            or is_unchecked_row(name)
+            or _TEST.search(name)
+            or in_foot
+            or are_counts
+            or not name
+        ):
             return unknown_statistic(row.label or "number")
         return None
 
     def _term(self, row: LabelledRow, items: Sequence[PlacedPart]) -> list[Cell]:
         families = families_in(row.section) or families_in(" ".join(self.group.headings))
-        if described(" ".join(self.group.headings)).family == "linear":
+        if "linear" in (described(text).family for text in (" ".join(self.group.headings), row.section)):
             families = ("coefficient",)
         equation = "" if row.own_model or families_in(row.section) else row.section
         units = [i.spot.text for i in items if i.named and i.named.name == "Unit" and i.spot.text != "1.0000"]

@@ -179,6 +179,8 @@ def _unnamed(
     """What a number with no heading is, and what else it may be."""
     if not used and not (part.bracket and part.bracket in brackets):
         return statistic_of("coefficient", "estimate"), ()
+    if part.bracket == "/":  # it may as well be another sample's estimate
+        return brackets.get("/") or unknown_statistic("number after a slash"), ()
     declared = brackets.get(part.bracket) or (brackets.get("") if used <= {"estimate"} else None)
     if declared and declared is not INTERVAL and (declared.role not in used or declared.role == "estimate"):
         return declared, ()

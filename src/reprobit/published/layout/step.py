@@ -26,7 +26,7 @@ from reprobit.published.layout.models import Draft, Hints, drafts_in
 from reprobit.published.layout.roles import Conventions, with_blank_stars, with_one_role
 from reprobit.published.layout.special_cells import with_exceptions, with_unstarred_intercepts
 from reprobit.published.layout.third_numbers import with_likely_ratios, with_own_tests, with_third_numbers
-from reprobit.published.layout.turning import upright
+from reprobit.published.layout.turning import under_corners, upright
 from reprobit.published.layout.whole_model import block_cells, fact_cells, noted_statistics
 from reprobit.published.notes import (
     about_this_table,
@@ -90,7 +90,8 @@ def _laid_out(grid: Grid, hints: Hints) -> PrintedTable:
         lines = lines_of(with_stars_for(legend, grid))
         parts = parted(lines)
     may_turn = grid.program in ("", "r")
-    blocks = [part for block in parts.blocks for part in (upright(block) if may_turn else [block])]
+    blocks = parts.blocks if grid.program else under_corners(parts.blocks)
+    blocks = [part for block in blocks for part in (upright(block) if may_turn else [block])]
     conventions = _conventions(grid, lines, (caption, *notes), hints)
     drafts = _drafts(grid, caption, lines, blocks, conventions, hints)
     if drafts and (grid.program == "r" or not (grid.facts or grid.command or grid.program == "sas")):

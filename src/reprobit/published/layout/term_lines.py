@@ -12,7 +12,7 @@ from itertools import pairwise
 from reprobit.published.layout.entries import Part, without_footnotes
 from reprobit.published.layout.headings import statistics_in
 from reprobit.published.layout.lines import HeadedBlock, Line, Spot
-from reprobit.published.notes import families_in
+from reprobit.published.notes import described, families_in
 from reprobit.published.vocabulary import Statistic, is_intercept, is_unchecked_row, squeezed, summary_named
 
 _PANEL = re.compile(r"(?:panel|part|model|step|block|equation|outcome)\s+\w{1,3}\b|\(?[A-H][.:)]\s", re.I)
@@ -220,12 +220,13 @@ def _mark_sections(rows: Sequence[LabelledRow], program: str) -> None:
     counted = sum(any(_is_summary(row) for row in section) for section in sections)
     repeats = any(count > 1 for count in seen.values())
     titles = Counter(section[0].label for section in sections[1:])
+    are_models = counted > 1 or any(described(title).family == "linear" for title in titles)
     for number, section in enumerate(sections[1:], 1):
         title = section[0].label + f" ({number})" * (titles[section[0].label] > 1)
         if repeats or families_in(title) or (len(titles) > 1 and re.match(r"Model \d", title)):
             for row in section:
                 row.section = title
-                row.own_model = counted > 1 or bool(re.match(r"panel|model|step|block", title, re.I))
+                row.own_model = are_models or bool(re.match(r"panel|model|step|block", title, re.I))
 
 
 def _is_summary(row: LabelledRow) -> bool:
@@ -237,7 +238,7 @@ def _openers(rows: Sequence[LabelledRow], program: str) -> set[int]:
     titles = {at for at, row in enumerate(rows) if not row.lines and squeezed(row.label) not in _STRUCTURE}
     firsts = sorted(at for at in titles if at - 1 not in titles)
     if declared := {at for at in titles if _PANEL.match(rows[at].label) or families_in(rows[at].label)}:
-        return declared
+        return declared | {at for at in firsts if described(rows[at].label).family == "linear"}
     ruled = {at for at in firsts if rows[at].after_rule or not at}
     if program == "stata" and len(ruled) > 1:
         return ruled

@@ -12,6 +12,7 @@ from reprobit.published.grid import GridCell
 from reprobit.published.layout.entries import without_footnotes
 from reprobit.published.layout.headings import is_joint_test, statistics_in
 from reprobit.published.layout.lines import HeadedBlock, Line, Spot, statistics_named
+from reprobit.published.notes import families_in
 from reprobit.published.vocabulary import INTERVAL, is_intercept, statistic_named, summary_named
 
 _NAMES_MODEL = re.compile(
@@ -37,6 +38,32 @@ def upright(block: HeadedBlock) -> Iterator[HeadedBlock]:
             for lines in (block.top, block.body)
         )
         yield _turned(HeadedBlock(top, body))
+
+
+def under_corners(blocks: list[HeadedBlock]) -> list[HeadedBlock]:
+    """Blocks with the same terms, each named in its corner, with that name over its models.
+
+    Such blocks are panels, as for several outcomes, and share the headings that only the first has.
+    """
+    corners = [block.top[-1].spots[0].text if block.top else "" for block in blocks]
+    terms = [{line.spots[0].text for line in block.body if line.has_numbers} - {""} for block in blocks]
+    are_named = (
+        all(corners) and len(set(corners)) == len(blocks) > 1 and not any(map(families_in, corners[1:]))
+    )
+    if not are_named or not set.intersection(*terms):
+        return blocks
+    return [
+        HeadedBlock(
+            [
+                Line((Spot(), *[Spot(GridCell(corner))] * (len(top[0].spots) - 1))),
+                *blocks[0].top[: -len(top)],
+                *top,
+            ],
+            block.body,
+        )
+        for corner, block in zip(corners, blocks, strict=True)
+        if (top := block.top)
+    ]
 
 
 def _repeats_labels(block: HeadedBlock, at: int) -> bool:

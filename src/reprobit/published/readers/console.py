@@ -12,13 +12,14 @@ from reprobit.published.grid import Grid, GridCell, Place
 from reprobit.published.readers.alignment import aligned_rows
 from reprobit.published.readers.assembly import GridBuilder, grid_cell, shown
 from reprobit.published.readers.limits import MAX_GRID_CELLS, MAX_LINES, check_limit
+from reprobit.published.readers.pasted import pasted_tables
 from reprobit.published.readers.phrases import DECIMAL, TextLine
 from reprobit.published.readers.programs import outputs, program_of
 from reprobit.published.readers.r_objects import as_plain_tables, unwrapped
 from reprobit.published.readers.ragged import realigned
 from reprobit.published.readers.regions import Region, table_regions
 from reprobit.published.readers.stated_facts import stated_facts
-from reprobit.published.readers.surroundings import CAPTION, NOTE
+from reprobit.published.readers.surroundings import CAPTION, LIKE_A_NOTE, NOTE
 from reprobit.published.readers.typed_lines import PlacedText, plain_line, text_lines
 from reprobit.published.readers.wrapping import with_whole_cells
 
@@ -54,7 +55,11 @@ def typed_grids(lines: Iterable[PlacedText]) -> list[Grid]:
     for output in outputs(rows):
         text = "\n".join(text for text, _ in output.rows)
         program = program_of(text) or output.program
-        found = list(_output_grids(realigned(output.rows), program)) if DECIMAL.search(text) else []
+        found = (
+            list(_output_grids(realigned(output.rows), program))
+            if DECIMAL.search(text) or "<dbl>" in text
+            else []
+        )
         if found:
             found[0] = replace(found[0], earlier_commands=tuple(earlier))
             grids += [replace(grid, command=output.command, program=program) for grid in found]
@@ -69,22 +74,33 @@ def _output_grids(rows: list[PlacedText], program: str) -> Iterator[Grid]:
     spaced: list[PlacedText] = []
     for at, (tabs, run) in enumerate(runs):
         if tabs and sum(bool(re.search(r"\t *[-−(\[<]?\d*[.,]\d", text)) for text, _ in run) > 1:
-            yield from _with_remarks(_spaced_parts(spaced, program), program)
-            yield _tabbed_grid(run, spaced[-6:], runs[at + 1][1][:6] if at + 1 < len(runs) else [])
+            yield from _spaced_grids(spaced, program)
+            builder = GridBuilder()
+            for text, place in run:
+                builder.add_row(grid_cell(part, place) for part in text.split("\t"))
+            yield _between(builder, run[0][1], spaced[-6:], runs[at + 1][1][:6] if at + 1 < len(runs) else [])
             spaced = []
         else:
             spaced += run
-    yield from _with_remarks(_spaced_parts(spaced, program), program)
+    yield from _spaced_grids(spaced, program)
 
 
-def _tabbed_grid(rows: list[PlacedText], above: list[PlacedText], below: list[PlacedText]) -> Grid:
-    builder = GridBuilder()
-    for text, place in rows:
-        builder.add_row(grid_cell(part, place) for part in text.split("\t"))
+def _spaced_grids(rows: list[PlacedText], program: str) -> Iterator[Grid]:
+    done = 0
+    for start, end, builder in pasted_tables(rows):
+        yield from _with_remarks(_spaced_parts(rows[done:start], program), program)
+        yield _between(builder, rows[start][1], rows[done:start][-6:], rows[end : end + 6])
+        done = end
+    yield from _with_remarks(_spaced_parts(rows[done:], program), program)
+
+
+def _between(builder: GridBuilder, place: Place, above: list[PlacedText], below: list[PlacedText]) -> Grid:
+    """The grid, with its caption and notes from the lines around it."""
     before, after = ([text for text, _ in lines if text.strip()] for lines in (above, below))
-    caption = next((text for text in (*before[-2:], *after[:1]) if CAPTION.match(text)), "")
+    starts = (" ".join(before[-2:]), "".join(before[-1:]), *after[:1])
+    caption = next(filter(CAPTION.match, starts), "")
     title = "".join(text for text in before[-1:] if len(text) < 100)
-    return builder.grid(rows[0][1], caption or title, filter(NOTE.match, after))
+    return builder.grid(place, caption or title, (t for t in after if NOTE.match(t) or LIKE_A_NOTE.match(t)))
 
 
 def _spaced_parts(rows: list[PlacedText], program: str) -> Iterator[Grid | _Remark]:
@@ -162,7 +178,7 @@ def _with_remarks(parts: Iterable[Grid | _Remark], program: str) -> list[Grid]:
         grids.append(_remarked(replace(part, caption=shown(title)), about if program else []))
         waiting = []
     stating = [remark.facts[0][0].place for remark in waiting if remark.facts]
-    if not grids and stating and program == "stata":  # a test such as `estat gof` prints no table
+    if not grids and stating and program in ("stata", "r"):  # `estat gof` and `glance` print no table
         grids.append(Grid((), place=stating[0]))
     if grids and program:
         grids[-1] = _remarked(grids[-1], waiting)

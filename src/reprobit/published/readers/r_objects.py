@@ -9,6 +9,7 @@ from reprobit.published.readers.typed_lines import LONGEST_ROW, PlacedText
 
 _TYPES = re.compile(r"(?: *<[a-z]{3,5}>)+ *")
 _VALUES = re.compile(r"(?: *(?:-?\d[\d.]*+(?:e[-+]\d+)?|NA)(?: |$))++ *")
+_GLANCE = re.compile(r"(?<!\S)(?:null\.deviance|r\.squared|df\.residual|nobs|edf +logLik)(?!\S)")
 _BEFORE_VECTOR = re.compile(r" *(?:Coefficients|Intercepts|Threshold coefficients):[^:]*")
 
 
@@ -20,6 +21,10 @@ def as_plain_tables(rows: list[PlacedText]) -> Iterator[PlacedText]:
         text, place = rows[at]
         text = re.sub(r"^p = (0\.\d+):(?= )", r"at p\1 ", text)  # the rows of `dose.p` state no fact
         below, at = rows[at + 1][0] if at + 1 < len(rows) else "", at + 1
+        if pairs := _model_summary(text, [line for line, _ in rows[at : at + 2]]):
+            at += 1 + bool(_TYPES.fullmatch(below))
+            yield from ((f"{name}: {value}", rows[at - 1][1]) for name, value in pairs)
+            continue
         may_be_vector = in_vector or _BEFORE_VECTOR.fullmatch(last) or text.lstrip().startswith("(Intercept)")
         if may_be_vector and (pairs := _named_values(text, below)):
             yield from [("Estimate".rjust(80), place)] * (not in_vector)
@@ -34,6 +39,13 @@ def as_plain_tables(rows: list[PlacedText]) -> Iterator[PlacedText]:
         elif not (is_types or "A tibble: " in text or (text.isspace() and len(text) == len(last) > 9)):
             yield text, place  # the last of those is a matrix's empty row
         last = text
+
+
+def _model_summary(heading: str, below: list[str]) -> list[tuple[str, str]]:
+    """The names and values of the one row that broom's `glance` prints. Empty for any other lines."""
+    names = heading.split() if _GLANCE.search(heading) else []
+    values = next((line.split() for line in below if not _TYPES.fullmatch(line)), [])
+    return list(zip(names, values[1:], strict=True)) if names and len(values) == len(names) + 1 else []
 
 
 def _named_values(names: str, values: str) -> list[tuple[str, str]]:

@@ -18,6 +18,11 @@ _SAS_FACT = re.compile(
     r"|Model|Distribution|Link Function|Optimization Technique|Likelihood Penalty|Log Likelihood)"
     r"  +(\S(?:\S| (?! ))*)"
 )
+_ANOVA = re.compile(
+    r"(?:Source *\| +SS +df +MS|-+\+-+(?= )"
+    r"|(Model|Residual|Total) *\| +([\d.e+-]+) +([\d,]+) +([\d.e+-]+))(.*)"
+)
+"""A line of the block that Stata's `regress` prints to the left of its facts."""
 
 
 def stated_facts(line: str, program: str) -> tuple[list[tuple[str, str]], str]:
@@ -27,6 +32,11 @@ def stated_facts(line: str, program: str) -> tuple[list[tuple[str, str]], str]:
     )  # `F( 2,  9)`
     if re.match(r"Iteration \d+:", text):
         return [], ""
+    if found := _ANOVA.fullmatch(text):
+        sums = [
+            (f"{found[1]} {name}", found[at]) for at, name in enumerate(("SS", "df", "MS"), 2) if found[1]
+        ]
+        return sums + stated_facts(found[5], program)[0], ""
     is_etable = text.startswith(("Dependent Var.:", "S.E.: ", "VCOV: "))  # rows of fixest's
     if (
         is_etable

@@ -1,0 +1,187 @@
+"""Tables that lost their spacing or were trimmed, and panels and cells with two kinds of number."""
+
+import pytest
+from audit_cases import audit_text, flagged
+from shape_cases import MODELS, Numbers, audit_of, numbers_in
+
+from reprobit.published.finding import read_tables
+from reprobit.published.layout.headings import read_heading
+
+SMALL = {"m": MODELS["small"]}
+PASTED = {
+    "ratios": (
+        "Table 2. Odds\nVariable Adjusted OR (95% CI) P value\n"
+        "x {s.x.odds} ({s.x.lo} to {s.x.hi}) {s.x.p}\n"
+        "Age, 1 year {s.age.odds} ({s.age.lo}–{s.age.hi}) {s.age.p}",
+        SMALL,
+    ),
+    "a program's columns": (
+        "Table 2\nLogistic Regression Of An Outcome\nPredictor B SE Wald p Exp(B)\n"
+        "x {s.x.b} {s.x.se} {s.x.chi2} {s.x.p} {s.x.odds}\n"
+        "age {s.age.b} {s.age.se} {s.age.chi2} {s.age.p} {s.age.odds}",
+        SMALL,
+    ),
+    "errors below": (
+        "(1) (2)\nx {s.x.b} {f.x.b}\n({s.x.se}) ({f.x.se})\n"
+        "age {s.age.b} {f.age.b}\n({s.age.se}) ({f.age.se})\nN {s.n} {f.n}",
+        MODELS,
+    ),
+    "errors beside": (
+        "Model 1 Model 2\nx {s.x.b} ({s.x.se}) {f.x.b} ({f.x.se})\n"
+        "age {s.age.b} ({s.age.se}) {f.age.b} ({f.age.se})\nN {s.n} {f.n}",
+        MODELS,
+    ),
+}
+REGRESS = """. regress y x
+
+      Source |       SS           df       MS      Number of obs   =       189
+-------------+----------------------------------   F(1, 187)       =      3.91
+       Model |  2.41869970         1  2.41869970   Prob > F        =    0.0098
+    Residual |  38.1633109       187    .2062882   R-squared       =    0.0596
+-------------+----------------------------------   Adj R-squared   =    0.0444
+       Total |  40.5820106       188    .2158618   Root MSE        =    .45419
+
+------------------------------------------------------------------------------
+           y |      Coef.   Std. Err.      t    P>|t|     [95% Conf. Interval]
+-------------+----------------------------------------------------------------
+           x |  -.0075122   .0063598    -1.18   0.239    -.0200594    .0050349
+       _cons |   .7215483   .1926847     3.74   0.000     .3414067     1.10169
+------------------------------------------------------------------------------
+"""
+TIDY = """> tidy(m)
+# A tibble: 2 × 5
+  term        estimate std.error statistic p.value
+  <chr>          <dbl>     <dbl>     <dbl>   <dbl>
+1 (Intercept)   0.777     1.16       0.670   0.503
+2 age          -0.0212    0.0350    -0.605   0.545
+"""
+GLANCES = [
+    """> broom::glance(m)
+# A tibble: 1 × 4
+  null.deviance df.null logLik  nobs
+          <dbl>   <int>  <dbl> <int>
+1          235.     188  -104.   189
+""",
+    "> as.data.frame(glance(m))\n"
+    "  null.deviance df.null    logLik nobs\n1       235.012     188 -104.1203  189\n",
+]
+
+
+def table_in(folder, name, text):
+    (folder / name).write_text(text)
+    (table,) = read_tables(folder / name)
+    return table
+
+
+def pasted_audit(folder, text, models):
+    filled = text.format(s=Numbers("y ~ x + age"), f=Numbers("y ~ x + age + g"))
+    (folder / "table.txt").write_text(filled, encoding="utf-8")
+    return audit_text(folder, "", models, published="table.txt")
+
+
+@pytest.mark.parametrize("shape", PASTED)
+def test_single_spaces_may_part_the_cells(tmp_path, shape):
+    counts = pasted_audit(tmp_path, *PASTED[shape]).counts
+    assert counts["match"] == counts["cells"] == numbers_in(PASTED[shape][0])
+
+
+def test_a_pasted_row_with_empty_cells_accuses_nobody(tmp_path):
+    audit = pasted_audit(tmp_path, PASTED["errors beside"][0] + "\nAIC 123.45", MODELS)
+    assert [cell.printed for cell in audit.record.cells if cell.verdict != "match"] == ["123.45"]
+    assert not flagged(audit)
+
+
+@pytest.mark.parametrize(
+    "trimmed",
+    [
+        lambda line: [line],
+        lambda line: [line] * bool(line),
+        lambda line: [line.strip()],
+        lambda line: [line] * (not line.endswith("--")),
+    ],
+)
+def test_the_sums_of_squares_above_a_linear_model_leave_its_columns_alone(tmp_path, trimmed):
+    text = "\n".join(kept for line in REGRESS.split("\n") for kept in trimmed(line))
+    table = table_in(tmp_path, "t.log", text)
+    names = [cell.statistic.name for cell in table.cells if cell.label == "x"]
+    assert names == ["estimate", "se", "z", "p", "ci_low", "ci_high"]
+    stated = {cell.statistic.name: cell.printed.text for cell in table.cells if not cell.label}
+    assert [stated[name] for name in ("n", "df_resid", "Total SS")] == ["189", "187", "40.5820106"]
+
+
+@pytest.mark.parametrize("glance", GLANCES)
+def test_glance_gives_the_statistics_of_the_model_that_tidy_printed(tmp_path, glance):
+    stated = table_in(tmp_path, "t.txt", TIDY + glance).summaries("table")
+    numbers = {name: round(cell.printed.number) for name, cell in stated.items() if cell.is_known}
+    assert numbers == {"null_deviance": 235, "df_null": 188, "loglik": -104, "n": 189}
+
+
+def test_a_row_that_tex_takes_for_a_comment_gives_its_error_to_no_other_term(tmp_path):
+    rows = r"& (1) \\", r"Constant & 4.56 \\", r"& (1.02) \\", r"\\% sent & 0.05 \\", r"& (0.01) \\"
+    table = table_in(tmp_path, "t.tex", "\n".join([r"\begin{tabular}{lc}", *rows, r"\end{tabular}"]))
+    assert {cell.printed.text: cell.is_known for cell in table.cells} == {
+        "4.56": True,
+        "(1.02)": True,
+        "(0.01)": False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("top", "matches"),
+    [
+        ("| OR/p", 4),
+        ("Odds ratio/p-value\n| (1)", 4),
+        ("Odds ratios\n| (1)\nNote: p values after the slash.", 4),
+        ("| OR", 2),
+    ],
+)
+def test_a_number_after_a_slash_is_checked_if_the_table_says_what_it_is(tmp_path, top, matches):
+    audit = audit_of(tmp_path, top + "\nx | {s.x.odds}/{s.x.p}\nage | {s.age.odds} / {s.age.p}", SMALL)
+    assert (audit.counts["match"], audit.counts["cells"]) == (matches, 4) and not flagged(audit)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "linear"),
+    [
+        ("Panel A: odds ratios", "Panel B: linear regression coefficients", [False, True]),
+        ("Odds ratios", "Linear probability model", [False, True]),
+        ("Panel A: OLS", "Panel B: Probit marginal effects", [True, False]),
+        ("Panel A: Death, odds ratios", "Panel B: Stroke, odds ratios", [False, False]),
+        ("Panel A: Coefficients", "Panel B: Odds ratios", [False]),
+    ],
+)
+def test_a_panel_is_a_model_of_its_own_unless_it_restates_the_one_above(tmp_path, first, second, linear):
+    rows = "x,1.52 (0.21)\nage,0.97 (0.02)"
+    table = table_in(tmp_path, "t.csv", f',(1)\n"{first}"\n{rows}\n"{second}"\n{rows}')
+    assert [model.description.family == "linear" for model in table.models] == linear
+    ratios = {cell.model for cell in table.cells if cell.statistic.family == "odds_ratio"}
+    assert ratios.isdisjoint(model.name for model in table.models if model.description.family)
+
+
+def test_panels_may_be_named_in_the_corner_of_their_headings(tmp_path):
+    text = ",Model 1,Model 2\nLow weight,OR (95% CI),OR (95% CI)\nx,1.5 (1.1-2.0),1.4 (1.0-1.9)\n"
+    table = table_in(
+        tmp_path, "t.csv", text + "Weight,β (95% CI),β (95% CI)\nx,9.5 (7.0-12.0),9.4 (6.9-11.9)"
+    )
+    assert {c.model: c.statistic.name for c in table.cells if c.statistic.role == "estimate"} == {
+        "Low weight Model 1": "odds_ratio",
+        "Low weight Model 2": "odds_ratio",
+        "Weight Model 1": "estimate",
+        "Weight Model 2": "estimate",
+    }
+
+
+@pytest.mark.parametrize(
+    "stack", [["High blood pressure", "OR (95% CI)"], ["Low income OR (95% CI)"], ["High", "OR (95% CI)"]]
+)
+def test_low_and_high_in_the_name_of_a_model_name_no_limit(stack):
+    assert [statistic.name for statistic in read_heading(stack)[1]] == ["odds_ratio", "interval"]
+
+
+@pytest.mark.parametrize("terms", ["x", "z", "xz"])
+def test_terms_of_clogit_may_be_called_x_or_z(tmp_path, terms):
+    text = "Call:\nclogit(y ~ x + z + strata(s), e)\n\n    coef exp(coef) se(coef)    z        p\n"
+    table = table_in(
+        tmp_path, "t.txt", text + "".join(f"{t} 0.6256    1.8695   0.1564 4.00 6.34e-05\n" for t in terms)
+    )
+    assert "".join(cell.label for cell in table.cells if cell.statistic.name == "se") == terms

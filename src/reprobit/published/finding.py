@@ -16,6 +16,7 @@ from reprobit.published.model_blocks import by_model, is_regression, joined
 from reprobit.published.printed_table import PrintedTable
 from reprobit.published.readers import read_grids
 from reprobit.published.readers.programs import program_of
+from reprobit.published.readers.r_objects import GLANCE
 from reprobit.published.readers.surroundings import CAPTION
 from reprobit.published.vocabulary import squeezed
 
@@ -28,7 +29,9 @@ def read_tables(path: str | Path, hints: Hints | None = None) -> list[PrintedTab
     """The file's regression tables, in order. Raises InputError if it has none."""
     hints = hints or Hints()
     grids = [
-        part for grid in _continued(read_grids(Path(path), hints.spec.sheet)) for part in _unstacked(grid)
+        part
+        for grid in _continued(read_grids(Path(path), hints.spec.sheet))
+        for part in _unstacked(_with_glance(grid))
     ]
     small = [grid for grid in grids if not _is_too_large(grid)]
     laid_out = [table for table in by_model([lay_out(grid, hints) for grid in small]) if table.cells]
@@ -63,8 +66,23 @@ def _continued(grids: Sequence[Grid]) -> list[Grid]:
         if is_panel := bool(_number_in(last.caption) and _LATER_PANEL.match(grid.caption)):
             grid = Grid(((GridCell(grid.caption, grid.place),),)).above(grid)
         goes_on = whole and not grid.program and (says_so or is_panel or "" != grid.caption == last.caption)
+        goes_on = goes_on or (
+            "std.error" in last.texts(1) and len(grid.rows) == 2 and not grid.command and _has_glance(grid)
+        )
         whole.append(whole.pop().above(grid) if goes_on else grid)
     return whole
+
+
+def _has_glance(grid: Grid) -> bool:
+    return len(grid.rows) > 1 and any(GLANCE.fullmatch(cell.text) for cell in grid.rows[-2])
+
+
+def _with_glance(grid: Grid) -> Grid:
+    """The grid, with the one row that broom's `glance` gives below that of `tidy` as facts."""
+    if not _has_glance(grid) or "std.error" not in grid.texts(3):
+        return grid
+    facts = [pair for pair in zip(*grid.rows[-2:], strict=False) if pair[0].text]
+    return replace(grid, rows=grid.rows[:-2], facts=(*grid.facts, *facts))
 
 
 def _is_long(grid: Grid) -> bool:

@@ -32,7 +32,7 @@ _SUMMARY_OF = re.compile(
 )
 _RESTATES = re.compile(
     r"(?:(?:print|summary|(?:np\.)?exp|round|signif|cbind|coef\w*|confint[.\w]*|margins|avg_slopes)\("
-    r"|(?:broom::)?glance\(|as\.data\.frame\("
+    r"|(?:broom::)?glance\(|(?:as\.data\.frame|[AB]IC|logLik|deviance)\("
     r"|\.(?:params|conf_int\(|summary\(|get_margeff\((?:at=.(?:mean|overall).)?)"
     r"|(?!at\b|alpha|level)\b\w+ ?=|[\d, )]|\$coef\w*)*+"
 )
@@ -83,6 +83,8 @@ def by_model(tables: Sequence[PrintedTable]) -> Iterator[PrintedTable]:
             runs[-1].append(_unchecked(table))
         elif (owner := _named_run(runs, table)) is not None:
             owner.append(_restated(table, owner))
+        elif grid and not grid.rows and grid.command and grid.program != "stata":
+            continue  # a value that was computed from no model
         elif runs and _goes_on(runs[-1], table):
             runs[-1].append(table)
         elif table.program and (first := next((r for r in runs if _is_refit(table, r[0])), None)):
@@ -134,7 +136,7 @@ def _object(run: Sequence[PrintedTable]) -> str:
 
 def _named_run(runs: Sequence[list[PrintedTable]], table: PrintedTable) -> list[PrintedTable] | None:
     """The model that a command of R or Python names, unless the command prints a model of its own."""
-    if not table.program or len(table.models) > 1:
+    if not table.program or (len(table.models) > 1 and _estimates(table)):
         return None
     grid = table.grids[0]
     names = {*re.findall(r"[\w.]+", grid.command), *re.findall(r"(\w+)\.\w", grid.command)}

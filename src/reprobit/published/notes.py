@@ -199,8 +199,8 @@ def bracket_meanings(notes: Iterable[str]) -> dict[str, Statistic]:
             says_after = re.match(r" (?:are|is|contain|show|report|give|denote)", sentence[mention.end() :])
             if found := (says_after and after[:1]) or before[-1:] or after[:1]:
                 said.setdefault("([{"[(mention.lastindex or 1) - 1], []).append(found[0])
-    for found in _AFTER_SLASH.finditer(_folded(". ".join(notes))):
-        said.setdefault("/", []).extend(_meanings(re.sub(r"\bp\b", "p value", found[1] or found[2]))[-1:])
+    for slash in _AFTER_SLASH.finditer(_folded(". ".join(notes))):
+        said.setdefault("/", []).extend(_meanings(re.sub(r"\bp\b", "p value", slash[1] or slash[2]))[-1:])
     # Where columns differ in what their brackets hold, the refit decides.
     meanings = {bracket: all_said[0] for bracket, all_said in said.items() if len(set(all_said)) == 1}
     first = next((meaning for meaning in meanings.values() if meaning.family != "unknown"), None)

@@ -12,9 +12,9 @@ from reprobit.published.grid import Grid, GridCell, Place
 from reprobit.published.readers.alignment import aligned_rows
 from reprobit.published.readers.assembly import GridBuilder, grid_cell, shown
 from reprobit.published.readers.limits import MAX_GRID_CELLS, MAX_LINES, check_limit
-from reprobit.published.readers.pasted import pasted_tables
+from reprobit.published.readers.pasted import pasted_tables, rejoined
 from reprobit.published.readers.phrases import DECIMAL, TextLine
-from reprobit.published.readers.programs import outputs, program_of
+from reprobit.published.readers.programs import Output, outputs, program_of
 from reprobit.published.readers.r_objects import as_plain_tables, unwrapped
 from reprobit.published.readers.ragged import realigned
 from reprobit.published.readers.regions import Region, table_regions
@@ -27,6 +27,7 @@ _KNITTED = re.compile(r"^ {0,8}(?:#(?:#|R?>)?|//)(?: |$)")
 _STEP = re.compile(r"(Step \d+\S*) (.+)")
 _NO_OUTPUT = re.compile(r"-*more-*| *The SAS System +\d+|.* \d\d:\d\d \w+day, \w+ +\d+, \d{4}[ \d]*")
 """A pager's prompt, and the head of a page of SAS."""
+_VALUE = re.compile(r"(?<![\w.-])-?\d+\.\d+(?:e[-+]\d+)?(?![\w.])")
 _MOST_NOTES = 20
 
 
@@ -66,7 +67,23 @@ def typed_grids(lines: Iterable[PlacedText]) -> list[Grid]:
             earlier = []
         elif output.command:
             earlier.append(output.command)
+            grids += _lone_values(output) if output.program in ("r", "statsmodels") else []
     return grids
+
+
+def _lone_values(output: Output) -> list[Grid]:
+    """What a command such as `AIC(m)` prints outside any table, as facts under the function's name."""
+    name = re.sub(r"^(\w+)\([\w.]+\)$", r"\1", output.command)[:80]
+    facts = tuple(
+        (grid_cell(name, place), grid_cell(value, place))
+        for text, place in output.rows[:_MOST_NOTES]
+        for value in _VALUE.findall(text)
+    )
+    return (
+        [Grid((), facts=facts, command=output.command, program=output.program, place=facts[0][0].place)]
+        if facts
+        else []
+    )
 
 
 def _output_grids(rows: list[PlacedText], program: str) -> Iterator[Grid]:
@@ -86,7 +103,7 @@ def _output_grids(rows: list[PlacedText], program: str) -> Iterator[Grid]:
 
 
 def _spaced_grids(rows: list[PlacedText], program: str) -> Iterator[Grid]:
-    done = 0
+    rows, done = rejoined(rows), 0
     for start, end, builder in pasted_tables(rows):
         yield from _with_remarks(_spaced_parts(rows[done:start], program), program)
         yield _between(builder, rows[start][1], rows[done:start][-6:], rows[end : end + 6])

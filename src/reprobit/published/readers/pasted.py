@@ -9,7 +9,6 @@ from itertools import takewhile
 from statistics import mode
 
 from reprobit.published.layout.headings import statistics_in
-from reprobit.published.notes import described
 from reprobit.published.readers.assembly import GridBuilder, grid_cell
 from reprobit.published.readers.phrases import DECIMAL
 from reprobit.published.readers.surroundings import CAPTION, NOTE
@@ -23,7 +22,7 @@ _LAST_VALUE = re.compile(
     rf"(?<!\S)(?:[(\[](?:{_NUMBER}(?: to |[,;] ?| ?[-–] ?))?{_NUMBER}[)\]]|{_RANGE}|{_NUMBER}|{_WORD})"
     r"(?: ?[*∗†+]+)?$"
 )
-_MODEL = r"\(\d\d?\)|(?i:model) \w{1,3}\b"
+_MODEL = re.compile(r"(?<!\S)(?=\(\d\d?\)|[Mm]odel \w{1,3}\b|(?:Logit|Probit|OLS|LPM)\b)")
 _COUNTS = re.compile(r"n|N|No\.|\(?%\)?")
 _NO_ROW = re.compile(r"^ |  |[\t|]|[=:] \S+$")
 _LONGEST, _MOST_ABOVE, _MOST_TITLES = 200, 5, 2
@@ -45,31 +44,43 @@ def pasted_tables(rows: Sequence[PlacedText]) -> Iterator[tuple[int, int, GridBu
         width = counts + max(len(own) - _first_decimal(own) for own in full)
         above = list(takewhile(lambda n: parts[n], range(first - 1, floor - 1, -1)[:_MOST_ABOVE]))[::-1]
         headings = {n: found for n in above if (found := _heading(rows[n][0], width))}
-        if len(full) < 2 or not headings:
+        has_errors = sum(not own[0] and own[1][0] in "([" for own in full) > 1
+        if len(full) < 2 or not (headings or has_errors):
             continue
+        start = min(headings, default=first)
+        names = list(filter(None, headings[start][1:])) if headings else ["(1)"] * width
         builder = GridBuilder()
-        models = sum(map(bool, headings[min(headings)][1:]))
-        for n in range(min(headings), end):
-            texts = headings.get(n) or _body_row(
-                parts[n], counts, width, models, bool(re.search(_MODEL, rows[min(headings)][0]))
-            )
+        for n in range(start, end):
+            texts = headings.get(n) or _body_row(parts[n], counts, width, names)
             doubt = _SHORT * ("" in texts[1:2] or 1 < len(texts) != width + 1)
             builder.add_row(grid_cell(text, rows[n][1], 1, doubt) for text in texts)
-        yield min(headings), end, builder
+        yield start, end, builder
         at = floor = end
 
 
-def _body_row(parts: list[str], counts: int, width: int, models: int, are_numbered: bool) -> list[str]:
+def rejoined(rows: Sequence[PlacedText]) -> list[PlacedText]:
+    """The lines, with those made whole that a copy from a PDF broke after raised stars."""
+    whole: list[PlacedText] = []
+    for text, place in rows:
+        is_cut = whole and whole[-1][0].endswith(("*", "∗")) and _parted(whole[-1][0])[1:]
+        if is_cut and _parted(text)[:1] == [""] and text[0] not in "([":
+            whole[-1] = f"{whole[-1][0]} {text}", whole[-1][1]
+        else:
+            whole.append((text, place))
+    return whole
+
+
+def _body_row(parts: list[str], counts: int, width: int, names: list[str]) -> list[str]:
     """The label, with all whole numbers but those in the columns of counts, and the cells.
 
-    A short row goes to the right under numbered models, since the later ones add terms.
+    A short row goes to the right under the names of models, since the later ones add terms.
     """
     start = max(_first_decimal(parts) - counts, 1)
     label, values = " ".join(parts[:start]).strip(), parts[start:]
-    if len(values) == models and not width % models and not any(value[0] in "([" for value in values):
+    if len(values) == len(names) and not any(value[0] in "([" for value in values):
         return [label, *_spread(values, width)]
-    gap = (width - len(values)) * (are_numbered and bool(values))
-    return [label, *[""] * (gap - gap % (width // models)), *values]
+    gap = (width - len(values)) * bool(values and _MODEL.match(names[0]))
+    return [label, *[""] * (gap - gap % (width // len(names))), *values]
 
 
 def _parted(text: str) -> list[str]:
@@ -98,16 +109,11 @@ def _spread(texts: list[str], width: int) -> list[str]:
 
 def _heading(text: str, width: int) -> list[str]:
     """The corner and a text for each column, or nothing if the line names neither statistics nor models."""
-    corner, *models = re.split(rf"(?<!\S)(?={_MODEL})", text)
-    if models and not width % len(models) and len(corner.split()) < 3:
+    corner, *models = _MODEL.split(text)
+    is_title = len(models) == 1 < width and len(text.split()) > 2
+    if models and not (width % len(models) or is_title) and len(corner.split()) < 3:
         return [corner.strip(), *_spread([name.strip() for name in models], width)]
-    words = text.split()
-    if named := _statistics(tuple(words), width):
-        return named
-    is_named = len(words) == width > 1 and all(
-        described(word).link or described(word).family for word in words
-    )
-    return ["", *words] * is_named
+    return _statistics(tuple(text.split()), width)
 
 
 @lru_cache(maxsize=1024)

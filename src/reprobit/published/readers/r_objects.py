@@ -9,7 +9,7 @@ from reprobit.published.readers.typed_lines import LONGEST_ROW, PlacedText
 
 _TYPES = re.compile(r"(?: *<[a-z]{3,5}>)+ *")
 _VALUES = re.compile(r"(?: *(?:-?\d[\d.]*+(?:e[-+]\d+)?|NA)(?: |$))++ *")
-_GLANCE = re.compile(r"(?<!\S)(?:null\.deviance|r\.squared|df\.residual|nobs|edf +logLik)(?!\S)")
+GLANCE = re.compile(r"(?<!\S)(?:null\.deviance|r\.squared|df\.residual|nobs|edf +logLik)(?!\S)")
 _BEFORE_VECTOR = re.compile(r" *(?:Coefficients|Intercepts|Threshold coefficients):[^:]*")
 
 
@@ -43,7 +43,7 @@ def as_plain_tables(rows: list[PlacedText]) -> Iterator[PlacedText]:
 
 def _model_summary(heading: str, below: list[str]) -> list[tuple[str, str]]:
     """The names and values of the one row that broom's `glance` prints. Empty for any other lines."""
-    names = heading.split() if _GLANCE.search(heading) else []
+    names = heading.split() if GLANCE.search(heading) else []
     values = next((line.split() for line in below if not _TYPES.fullmatch(line)), [])
     return list(zip(names, values[1:], strict=True)) if names and len(values) == len(names) + 1 else []
 

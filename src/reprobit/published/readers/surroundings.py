@@ -14,7 +14,7 @@ NOTE = re.compile(
     r"|\^?[*†‡§+]+\W{0,3}(?:p\b|sig|stat|ind|den|[<\d.]+%? ?(?:level|sig))"
     r"|\^[a-z\d] ?[a-z]{2}|(?-i:[a-z])\. [a-z]{2}"
     r"|.{0,200}\b(?:in|between) (?:\w+ )?(?:parenthes[ei]s|brackets)|exponentiated coef|marginal effects;"
-    r"|.{0,40}\*\W{0,2}p\s*[<≤]|---$",
+    r"|.{0,40}[*∗]\W{0,2}p\s*[<≤]|---$",
     re.I,
 )
 LIKE_A_NOTE = re.compile(

@@ -126,6 +126,7 @@ _VAGUE_SUMMARIES = {
     "df_model": (r"df|degreesoffreedom", ("df_resid", "n_parameters")),
     "n": ("numberofcases", ("n_groups", "n_events")),
     "lr_chi2": (rf"(?:model)?{_CHI}(?:df)?", ("wald_chi2", "pearson_chi2")),
+    "adj_pseudo_r2": (rf"adj(?:usted)?pseudo{_R2}", ("pseudo_r2", "adj_r2")),
     "pseudo_r2": (
         rf"pseudo{_R2}",
         ("nagelkerke_r2", "cox_snell_r2", "latent_r2", "adj_pseudo_r2", "efron_r2", "aldrich_nelson_r2"),

@@ -54,7 +54,7 @@ ROLES = {
         "zstatistics tvalues waldz",
     ),
     "abs_z": ("|z|", ""),
-    "chi2": ("Chi-square", "wald waldchi2 waldchisquare waldchisq chisq χ2 waldχ2 waldsχ2 waldschi2"),
+    "chi2": ("Chi-square", "wald wals waldchi2 waldchisquare waldchisq chisq χ2 waldχ2 waldsχ2 waldschi2"),
     "df": ("df", ""),
     "p": (
         "p",

@@ -16,7 +16,7 @@ from reprobit.published.layout.headings import (
     statistics_in,
 )
 from reprobit.published.layout.lines import HeadedBlock, Spot, heading_at
-from reprobit.published.notes import described
+from reprobit.published.notes import described, families_in
 from reprobit.published.printed import parse_printed
 from reprobit.published.vocabulary import (
     INTERVAL,
@@ -185,7 +185,10 @@ def _named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], boo
                 for column, role in ((low, "ci_low"), (high, "ci_high"))
             )
     if not any(column.role in _BESIDE_ESTIMATES or column.role == "df" for column in columns):
-        return columns
+        is_told = any(
+            c.role == "estimate" and (c.statistics[1:] or _has_errors(block, c.at)) for c in columns
+        )
+        return [_unless_bare(column, block, is_model) for column in columns] if is_told else columns
     roles = [column.role for column in columns]
     if "estimate" in roles and "p" in roles[: roles.index("estimate")]:
         first = roles.index("p")  # of a simple comparison, if it follows counts or the model has another
@@ -203,6 +206,16 @@ def _named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], boo
             words = tuple("" if line == lowest else word for line, word in enumerate(column.words))
             columns[at] = HeadedColumn(column.at, words, (summary_named(name) or _by_key_words(name),))
     return columns
+
+
+def _unless_bare(column: HeadedColumn, block: HeadedBlock, is_model: Callable[[str], bool]) -> HeadedColumn:
+    """Beside estimates with errors, bare numbers under the authors' own word, such as `Points`, are no model."""
+    name, said = next(filter(None, reversed(column.words)), ""), described(column.text)
+    is_named = is_model(name) or is_model_number(name) or said.link or said.family or families_in(column.text)
+    parts = [part for spot in _below(block, column.at) for part in spot.entry.parts]
+    if column.statistics or not name or is_named or any(p.bracket or p.marks or p.is_interval for p in parts):
+        return column
+    return HeadedColumn(column.at, ("",) * len(column.words), (_by_key_words(name),))
 
 
 def _are_limits(low: HeadedColumn, high: HeadedColumn, centre: HeadedColumn, block: HeadedBlock) -> bool:

@@ -147,7 +147,7 @@ def _numbers(text: str, depth: int = 0) -> list[Part]:
         "." in half and _is_number(half.strip()) for half in halves
     ):
         return [*_numbers(halves[0]), replace(_numbers(halves[1])[0], bracket="/")]
-    if depth < 8 and (joint := re.search(r"\n|±|[,;]\s*(?=[^\W\d]|\d\d\s?%)", text)):
+    if depth < 8 and (joint := re.search(r"\n|±|[,;]\s|[,;](?=[^\W\d]|\d\d\s?%)", text)):
         before, after = _numbers(text[: joint.start()], depth + 1), _numbers(text[joint.end() :], depth + 1)
         return before + after if before and after else []
     return []

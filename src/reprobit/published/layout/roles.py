@@ -152,6 +152,8 @@ def with_own_limits(cells: list[Cell], items: Sequence[PlacedPart]) -> list[Cell
     errors = " ".join(i.column.text for i in items if i.named and i.named.role == "se")
     if "estimate" in numbers and "se" not in numbers and errors and not _OF_RATIOS.search(errors):
         cells = [c.read_as("coefficient") if c.statistic.name == "odds_ratio_se" else c for c in cells]
+    if "odds_ratio" in numbers and "estimate" not in numbers:  # limits may stand before their ratio
+        return [c.read_as("odds_ratio") if c.statistic.name.startswith("ci_") else c for c in cells]
     named = any(
         _OF_RATIOS.search(i.column.text) for i in items if i.named and i.named.role in ("ci_low", "interval")
     )

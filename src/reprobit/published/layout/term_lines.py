@@ -129,6 +129,8 @@ def _gathered(block: HeadedBlock, width: int, variables: Collection[str]) -> Ite
         is_words = spots and not parts and spots[0].entry.kind == "words"
         if is_words and len(set(line.texts)) == 1 and (label or len(spots) == 1):
             label, spots = spots[0].text, []  # a title that is centred, or repeated in every column
+        if _heads_levels(block, at) and all(spot.entry.kind == "absent" for spot in spots):
+            spots = []  # some journals fill every empty cell
         if not spots and (not label or _CONTINUED.fullmatch(label)):
             gap = True
             continue
@@ -152,6 +154,10 @@ def _gathered(block: HeadedBlock, width: int, variables: Collection[str]) -> Ite
         ruled = gap = False
 
 
+def _heads_levels(block: HeadedBlock, at: int) -> bool:
+    return [line.spots[0].cell.indented for line in block.body[at : at + 2]] == [False, True]
+
+
 def _is_title_too(block: HeadedBlock, at: int) -> bool:
     """Whether a line with a count or a test, but no estimate, heads a panel or the levels below it."""
     line = block.body[at]
@@ -161,7 +167,7 @@ def _is_title_too(block: HeadedBlock, at: int) -> bool:
         for column, spot in enumerate(top.spots)
         if column and any(statistic.role == "estimate" for statistic in statistics_in(spot.text))
     ]
-    heads = any(below.spots[0].cell.indented for below in block.body[at + 1 : at + 2])
+    heads = _heads_levels(block, at)
     is_bare = bool(estimates) and not any(line.spots[column].text for column in estimates)
     return is_bare and len(line.texts) < 4 and (heads or bool(_PANEL.match(line.spots[0].text)))
 

@@ -125,5 +125,5 @@ def _statistics(words: tuple[str, ...], count: int) -> list[str]:
         name = " ".join(words[-size:])
         is_name = statistic_named(name) or statistics_in(name) == (INTERVAL,) or _COUNTS.fullmatch(name)
         if is_name and (before := _statistics(words[:-size], count - 1)):
-            return [*before, name]
+            return [*before, name.replace("(%)", "%")]
     return []

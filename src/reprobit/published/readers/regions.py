@@ -190,7 +190,8 @@ def _heading_start(lines: list[TextLine], first: int, start: int, floor: int) ->
         if not headed and (is_body or PANEL.match(line.text)):
             start = at
         elif line.words[-1].right > left and (len(line.phrases) > 1 or not labelled):
-            if len(line.phrases) == 1 and (headed or topped) and at and CAPTION.match(lines[at - 1].text):
+            follows_caption = at and CAPTION.match(lines[at - 1].text) and line.gap <= gap + 0.3
+            if len(line.phrases) == 1 and (headed or topped) and follows_caption:
                 break
             boxed = (
                 at
@@ -254,6 +255,7 @@ def _paragraphs_below(region: Region, lines: list[TextLine]) -> list[list[TextLi
         if line.words and not starts and _heads_table(lines[at : at + 3], margin):
             break
         captioned |= is_caption
+        starts = starts and not lines[at - 1].text.endswith(("=", "<"))
         if line.words and (starts or not paragraphs or (line.typed and re.match("[A-Z(]", line.text))):
             paragraphs.append([])
         if line.words:

@@ -21,7 +21,7 @@ LIKE_A_NOTE = re.compile(
     r"(?i:(?:\S+ ){0,5}(?:adjust\w+ for|controll?\w+ for|standard errors|dependent variable|reference cat)"
     r"|(?:model|column)s? \(?\w\)?(?::| is| adj| incl)|(?:cell )?entries are"
     r"|th(?:is|e) table (?:report|show|pres))"
-    r"|\w{0,2}[A-Z]{2}\w? ?[,:=] \w|[Nn] ?= ?\d"
+    r"|\w{0,2}[A-Z]{2}\w? ?[,:=] \w|[Nn] ?= ?\d|[^.=]{1,40}= ?[-−]?\d*\.\d"
 )
 """What authors put right under a table without calling it a note."""
 PANEL = re.compile(r"(?:Panel|Part) \w\b|[A-H]\. [A-Z]")

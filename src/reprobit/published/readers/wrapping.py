@@ -16,6 +16,7 @@ Row = dict[int, GridCell]
 """The cells that have text, by their first column."""
 
 _TAIL = re.compile(r"\d*[)\]]?\^?[*†]*")
+_OPEN_RANGE = re.compile(r"\d ?(?:[-–~～]|to)$")
 _LEAST_BOXES = 4
 _MOST_LINES = 7
 
@@ -82,7 +83,7 @@ def _rest_of(upper: GridCell | None, lower: GridCell, width: int) -> str | None:
         return None
     if re.search(r"\d[eE][-−+]$", start) and rest[0].isdigit():
         return ""
-    if re.search(r"\d ?(?:[-–]|to)$", start) and DECIMAL.search(start) and is_number(rest):
+    if _OPEN_RANGE.search(start) and DECIMAL.search(start) and is_number(rest):
         return " "  # an interval without brackets
     if _is_open(start):
         if width and not re.fullmatch(r"[^(\[]*[)\]].*", rest):  # `[0.025` may head a column
@@ -135,7 +136,10 @@ def _finish_numbers(lines: list[Row], widths: dict[int, int]) -> None:
         signs_only = bool(signs) and all(signs) and 0 not in above
         for column in [column for column in line if column]:
             link = _rest_of(above.get(column), line[column], widths[column])
-            if link is not None and (0 not in line or signs_only or _is_open(above[column].text)):
+            start = above[column].text if link is not None else ""
+            if link is not None and (
+                0 not in line or signs_only or _is_open(start) or _OPEN_RANGE.search(start)
+            ):
                 above[column] = _joined(above[column], link, line.pop(column))
         if signs_only and not above.keys() & line.keys():
             above |= line

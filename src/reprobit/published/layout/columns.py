@@ -1,11 +1,11 @@
-"""The columns of a block: which hold labels, which statistics the others hold, and which make one model."""
+"""The columns of a block: which hold labels, and which statistics the others hold."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from reprobit.published.layout.headings import (
@@ -41,7 +41,7 @@ _DESCRIBES_DATA = re.compile(
 )
 _COMPARES = re.compile(r"diff|comparison|test (?:of|for)|equality|heterogeneity|\(\d\) ?[-−=] ?\(\d\)", re.I)
 _COUNT = re.compile(r"[1-9]\d*(?:[, ]\d{3})*(?: ?/ ?[\d, ]+)?(?: ?\([\d.·,]+ ?%?\))?")
-_BESIDE_ESTIMATES = ("se", "z", "chi2", "p", "interval", "ci_low")
+BESIDE_ESTIMATES = ("se", "z", "chi2", "p", "interval", "ci_low")
 
 
 @dataclass(frozen=True)
@@ -58,24 +58,6 @@ class HeadedColumn:
     def role(self) -> str:
         """That of the first statistic, or nothing."""
         return self.statistics[0].role if self.statistics else ""
-
-
-@dataclass
-class Group:
-    """The columns of one model."""
-
-    columns: list[HeadedColumn] = field(default_factory=list)
-    words: list[str] = field(default_factory=list)
-
-    @property
-    def headings(self) -> tuple[str, ...]:
-        """The words that name the model, from the top down."""
-        return tuple(dict.fromkeys(filter(None, self.words)))
-
-    @property
-    def has_estimates(self) -> bool:
-        """Whether any column may hold the main number of a row."""
-        return any(not c.statistics or c.role == "estimate" for c in self.columns)
 
 
 def label_width(block: HeadedBlock) -> int:
@@ -97,48 +79,17 @@ def label_width(block: HeadedBlock) -> int:
     return max(last, 1)
 
 
-def model_groups(block: HeadedBlock, start: int, is_model: Callable[[str], bool]) -> list[Group]:
-    """The columns from `start` on that hold numbers or stars, gathered by model."""
-    groups: list[Group] = []
-    early: tuple[str, ...] = ()
-    for column in _named_columns(block, start, is_model):
-        if not groups or _starts_model(column, groups[-1], block):
-            groups.append(Group(words=list(early) or [""] * len(column.words)))
-        group = groups[-1]
-        # A heading that is centred badly may begin over the last column of the model before.
-        early = tuple(new if new != old else "" for new, old in zip(column.words, group.words, strict=True))
-        early *= bool(group.columns and column.role in _BESIDE_ESTIMATES and _is_renamed(column, group))
-        group.columns.append(column)
-        group.words = [old or new for old, new in zip(group.words, column.words, strict=True)]
-    for before, group in pairwise(groups):
-        _inherit_headings(group, before, block)
-    models = [group for group in groups if group.has_estimates] or groups[:1]
-    for group in groups:  # counts and means that stand beside the models
-        if group not in models:
-            owner = next((m for m in reversed(models) if m.columns[0].at < group.columns[0].at), models[0])
-            owner.columns = sorted(owner.columns + group.columns, key=lambda column: column.at)
-    return models
-
-
-def _inherit_headings(group: Group, before: Group, block: HeadedBlock) -> None:
-    """In a file without spans, a heading over several models stands above the first of them."""
-    for at, line in enumerate(block.top[:-1]):
-        if group.words[at] and group.words[at] != before.words[at]:
-            return
-        if not any(spot.covered for spot in line.spots):
-            group.words[at] = before.words[at]
-
-
-def _named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], bool]) -> list[HeadedColumn]:
+def named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], bool]) -> list[HeadedColumn]:
+    """The columns from `start` on that hold numbers or stars, each with what its heading says."""
     columns: list[HeadedColumn] = []
     stacks = mended(
         [[heading_at(line, at) for line in block.top] or [""] for at in range(len(block.body[0].spots))]
     )
     for at in range(start, len(block.body[0].spots)):
-        if not any(spot.entry.kind in ("numbers", "marks") for spot in _below(block, at)):
+        if not any(spot.entry.kind in ("numbers", "marks") for spot in spots_below(block, at)):
             continue
         stack = stacks[at]
-        if any(part.bracket == "/" for spot in _below(block, at) for part in spot.entry.parts):
+        if any(part.bracket == "/" for spot in spots_below(block, at) for part in spot.entry.parts):
             stack = [
                 re.sub(r" ?/ ?(.+)", r" (\1)", text) for text in stack
             ]  # and no ratio, as `Est./S.E.` is
@@ -148,7 +99,7 @@ def _named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], boo
         if len(statistics) == 1 and statistics[0].role in (*TESTS, "se") and _has_errors(block, at):
             words, statistics = tuple(hidden), ()  # a model, such as `P(y = 1)` or `Robust errors`
         words = tuple(s if w == "?" else w for s, w in zip(stack, words, strict=True))
-        if columns and columns[-1].role == "estimate" and stack == stacks[at - 1] and _is_aside(block, at):
+        if columns and columns[-1].role == "estimate" and stack == stacks[at - 1] and is_aside(block, at):
             statistics = statistics[1:]  # one heading over the estimates and what goes with them
         column = HeadedColumn(at, words, statistics, " ".join(stack))
         if columns and columns[-1].statistics == (INTERVAL,) and _is_upper_limit(column, columns[-1], block):
@@ -184,7 +135,7 @@ def _named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], boo
                 replace(column, words=(*column.words[:-1], ""), statistics=(statistic_of(family, role),))
                 for column, role in ((low, "ci_low"), (high, "ci_high"))
             )
-    if not any(column.role in _BESIDE_ESTIMATES or column.role == "df" for column in columns):
+    if not any(column.role in BESIDE_ESTIMATES or column.role == "df" for column in columns):
         is_told = any(
             c.role == "estimate" and (c.statistics[1:] or _has_errors(block, c.at)) for c in columns
         )
@@ -212,7 +163,7 @@ def _unless_bare(column: HeadedColumn, block: HeadedBlock, is_model: Callable[[s
     """Beside estimates with errors, bare numbers under the authors' own word, such as `Points`, are no model."""
     name, said = next(filter(None, reversed(column.words)), ""), described(column.text)
     is_named = is_model(name) or is_model_number(name) or said.link or said.family or families_in(column.text)
-    parts = [part for spot in _below(block, column.at) for part in spot.entry.parts]
+    parts = [part for spot in spots_below(block, column.at) for part in spot.entry.parts]
     if column.statistics or not name or is_named or any(p.bracket or p.marks or p.is_interval for p in parts):
         return column
     return HeadedColumn(column.at, ("",) * len(column.words), (_by_key_words(name),))
@@ -263,12 +214,13 @@ def _counts_rows(block: HeadedBlock, start: int, at: int) -> bool:
     return 2 * sum(counts) > len(counts)
 
 
-def _below(block: HeadedBlock, at: int) -> list[Spot]:
+def spots_below(block: HeadedBlock, at: int) -> list[Spot]:
+    """The body's spots in one column."""
     return [line.spots[at] for line in block.body]
 
 
 def _is_upper_limit(column: HeadedColumn, before: HeadedColumn, block: HeadedBlock) -> bool:
-    whole = any(part.is_interval for spot in _below(block, before.at) for part in spot.entry.parts)
+    whole = any(part.is_interval for spot in spots_below(block, before.at) for part in spot.entry.parts)
     return not whole and (column.statistics == (INTERVAL,) or not (column.statistics or any(column.words)))
 
 
@@ -277,7 +229,7 @@ def _holds_estimates(
 ) -> bool:
     """Whether a heading that names no statistic, among others that do, names a model."""
     lowest = next(word for word in reversed(columns[at].words) if word)
-    if is_model(lowest) or is_model_number(lowest) or _is_aside(block, columns[at].at):
+    if is_model(lowest) or is_model_number(lowest) or is_aside(block, columns[at].at):
         return True
     if re.fullmatch(r"[a-z]?[A-Z]{2,4}\W*\d\d ?% ?CI\W*", lowest):
         return True  # a ratio under the authors' own abbreviation
@@ -291,52 +243,18 @@ def _holds_estimates(
             break
     else:
         since_estimate = [following]
-    decimals = any(spot.has_decimals for spot in _below(block, columns[at].at))
+    decimals = any(spot.has_decimals for spot in spots_below(block, columns[at].at))
     counts = re.search(r"%|^n\b|mean|median", lowest, re.I)
-    return decimals and not counts and following in _BESIDE_ESTIMATES and following in since_estimate
+    return decimals and not counts and following in BESIDE_ESTIMATES and following in since_estimate
 
 
 def _has_errors(block: HeadedBlock, at: int) -> bool:
     """Whether about every number in the column has one in brackets with it."""
-    parts = [part for spot in _below(block, at) if spot.has_decimals for part in spot.entry.parts]
+    parts = [part for spot in spots_below(block, at) if spot.has_decimals for part in spot.entry.parts]
     return len(parts) > 3 and 0.35 < sum(bool(part.bracket) for part in parts) / len(parts) < 0.7
 
 
-def _is_aside(block: HeadedBlock, at: int) -> bool:
+def is_aside(block: HeadedBlock, at: int) -> bool:
     """Whether the column holds only what goes with another number: brackets or stars."""
-    firsts = [spot.entry.parts[0] for spot in _below(block, at) if spot.entry.parts]
+    firsts = [spot.entry.parts[0] for spot in spots_below(block, at) if spot.entry.parts]
     return sum(bool(part.bracket) or len(part.texts) != 1 for part in firsts) > 0.75 * len(firsts)
-
-
-def _is_renamed(column: HeadedColumn, group: Group) -> bool:
-    return any(new and old and new != old for new, old in zip(column.words, group.words, strict=True))
-
-
-def _starts_model(column: HeadedColumn, group: Group, block: HeadedBlock) -> bool:
-    renamed = _is_renamed(column, group)
-    if column.role in _BESIDE_ESTIMATES and group.has_estimates:
-        return renamed and any(other.statistics == column.statistics for other in group.columns)
-    if column.statistics:
-        if column.role != "estimate":
-            return renamed or (column.role == "df" and any(c.role == "df" for c in group.columns))
-        families = [c.statistics[0].family if c.statistics else "coefficient" for c in _estimates(group)]
-        named_anew = families and any(
-            new and not old for new, old in zip(column.words, group.words, strict=True)
-        )
-        return renamed or bool(named_anew) or column.statistics[0].family in families
-    if _is_aside(block, column.at):
-        return False
-    if renamed or not group.has_estimates:
-        return renamed
-    # Under one heading, bare errors differ from a second model in having nothing beneath them.
-    own_heading = bool(block.top) and bool(block.top[-1].spots[column.at].text)
-    beneath = any(
-        line.spots[column.at].has_numbers and (not line.spots[0].text or summary_named(line.spots[0].text))
-        for line in block.body
-    )
-    bracketed = any(len(spot.entry.parts) > 1 for spot in _below(block, column.at))
-    return own_heading or bracketed or (beneath and not group.columns[-1].statistics) or not block.top
-
-
-def _estimates(group: Group) -> list[HeadedColumn]:
-    return [c for at, c in enumerate(group.columns) if c.role == "estimate" or not (at or c.statistics)]

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from reprobit.published.layout.columns import Group, label_width, model_groups
+from reprobit.published.layout.column_groups import Group, model_groups
+from reprobit.published.layout.columns import label_width
 from reprobit.published.layout.headings import is_model_number, sample_size_in, statistics_in
 from reprobit.published.layout.lines import HeadedBlock
 from reprobit.published.layout.roles import (

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from reprobit.published.layout.columns import Group, HeadedColumn
+from reprobit.published.layout.column_groups import Group
+from reprobit.published.layout.columns import HeadedColumn
 from reprobit.published.layout.entries import Part, is_infinite
 from reprobit.published.layout.lines import Spot
 from reprobit.published.layout.term_lines import LabelledRow

@@ -21,6 +21,12 @@ PASTED = {
         "age {s.age.b} {s.age.se} {s.age.chi2} {s.age.p} {s.age.odds}",
         SMALL,
     ),
+    "limits in two columns": (
+        "Variable OR 95% CI p\nx {s.x.odds} {s.x.lo} {s.x.hi} {s.x.p}\n"
+        "age {s.age.odds} {s.age.lo} {s.age.hi} {s.age.p}",
+        SMALL,
+    ),
+    "empty lines between rows": ("Term B SE\n\nx {s.x.b} {s.x.se}\n\nage {s.age.b} {s.age.se}", SMALL),
     "errors below": (
         "(1) (2)\nx {s.x.b} {f.x.b}\n({s.x.se}) ({f.x.se})\n"
         "age {s.age.b} {f.age.b}\n({s.age.se}) ({f.age.se})\nN {s.n} {f.n}",
@@ -185,3 +191,47 @@ def test_terms_of_clogit_may_be_called_x_or_z(tmp_path, terms):
         tmp_path, "t.txt", text + "".join(f"{t} 0.6256    1.8695   0.1564 4.00 6.34e-05\n" for t in terms)
     )
     assert "".join(cell.label for cell in table.cells if cell.statistic.name == "se") == terms
+
+
+def test_a_copy_from_a_pdf_may_break_its_lines_after_stars(tmp_path):
+    text = "Logit 1 Probit\nx 0.52∗∗\n0.31∗∗\n(0.18) (0.11)\nage 0.02 0.01\n(0.03) (0.02)\n"
+    table = table_in(tmp_path, "t.txt", text)
+    estimates = [
+        (c.model, c.printed.text) for c in table.cells if c.statistic.name == "estimate" and c.is_known
+    ]
+    assert estimates == [("Logit 1", "0.52"), ("Probit", "0.31"), ("Logit 1", "0.02"), ("Probit", "0.01")]
+
+
+@pytest.mark.parametrize("between", ["\n", "\n\n"])
+def test_glance_may_follow_tidy_in_a_file_of_tables(tmp_path, between):
+    tidy = ["term,estimate,std.error", "(Intercept),0.777,1.16", "age,-0.021,0.035"]
+    glance = ["null.deviance,AIC,nobs", "235.1,222.3,189"]
+    if between == "\n":
+        table = table_in(tmp_path, "t.csv", "\n".join(tidy + glance))
+    else:
+        tables = ["\n".join([top, "--,--,--", *rows]).replace(",", "|") for top, *rows in (tidy, glance)]
+        table = table_in(tmp_path, "t.md", between.join(tables))
+    assert set(table.summaries("table")) == {"null_deviance", "aic", "n"}
+
+
+def test_every_value_that_a_session_prints_of_a_model_is_a_cell(tmp_path):
+    later = (
+        "> AIC(m)\n[1] 222.31\n> mean(d$age)\n[1] 23.24\n> 1 - m$deviance/m$null.deviance\n[1] 0.0626\n"
+        "> car::Anova(m)\n    LR Chisq Df Pr(>Chisq)\nage    4.330  1     0.0374\n"
+        "lwt    7.310  1     0.0069\n"
+    )
+    table = table_in(tmp_path, "t.txt", TIDY + later)
+    known = {c.printed.text: c.is_known for c in table.cells if not c.label and "." in c.printed.text}
+    assert known == {"222.31": True} | dict.fromkeys(("0.0626", "4.330", "0.0374", "7.310", "0.0069"), False)
+
+
+def test_statistics_stated_under_a_typed_table_are_cells(tmp_path):
+    text = "Variable    Coef.     SE\nConstant    0.777   1.16\nage        -0.021   0.04\n"
+    text += "\nLog likelihood = -90.5\n"
+    assert table_in(tmp_path, "t.txt", text).summaries("table")["loglik"].printed.text == "-90.5"
+
+
+def test_a_heading_over_levels_may_have_its_empty_cells_filled(tmp_path):
+    rows = ("", "OR"), ("Age", "1·05"), ("Stage", "··"), ("&emsp;1", "1 (ref)"), ("&emsp;2", "3·87")
+    table = table_in(tmp_path, "t.html", "<table>" + "".join(f"<tr><td>{a}<td>{b}" for a, b in rows))
+    assert [(cell.heading, cell.label) for cell in table.cells] == [("", "Age"), ("Stage", "2")]

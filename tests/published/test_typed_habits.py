@@ -98,6 +98,32 @@ SHAPES = {
         "| (1)\nx | {s.x.b}\n| ({s.x.se})\nN (treated) | 123\nEstrella R² | 0.987",
         ["123", "0.987"],
     ),
+    "changes, ratios and shares of statistics": (
+        "| (1)\nx | {s.x.b}\n| ({s.x.se})\n∆χ² | 8.63\nχ²/df | 9.15\n% N | 100",
+        ["8.63", "9.15", "100"],
+    ),
+    "one label for an adjusted and a pseudo R²": (
+        "| (1)\nx | {s.x.b}\n| ({s.x.se})\nAdjusted (pseudo) R² | {s.r2}",
+        [],
+    ),
+    "limits before their ratio": ("| P | 95% CI | OR\nx | {s.x.p} | {s.x.lo}-{s.x.hi} | {s.x.odds}", []),
+    "semicolons within a cell": ("| OR; 95% CI; P\nx | {s.x.odds}; {s.x.lo}–{s.x.hi}; {s.x.p}", []),
+    "points of a risk score": (
+        "| OR (95% CI) | Points\nx | {s.x.odds} ({s.x.lo}-{s.x.hi}) | 2.5",
+        ["2.5"],
+    ),
+    "a p in place of its test": ("| (1)\nx | {s.x.b}\n| ({s.x.se})\nChi-square | p < 0.01", []),
+    "a number that is no df": ("| (1)\nx | {s.x.b}\n| ({s.x.se})\nLog L (0) | -987.6", ["-987.6"]),
+    "a second error and a second p": (
+        "| B | Robust SE | SE | Raw p | Adjusted p\nx | {s.x.b} | 0.987 | {s.x.se} | {s.x.p} | 0.765",
+        ["0.987", "0.765"],
+    ),
+    "standardised columns": (
+        "| b | Std. b | OR | Std. OR\nx | {s.x.b} | 0.98 | {s.x.odds} | 2.66",
+        ["0.98", "2.66"],
+    ),
+    "a raised b": ("| b | e^b | Asymptotic t\nx | {s.x.b} | {s.x.odds} | {s.x.z}", []),
+    "a numbered intercept": ("| (1)\n1. x | {s.x.b}\n2. Constant | {s.c.b}", []),
 }
 
 
@@ -107,6 +133,20 @@ def test_results_match_and_other_numbers_are_unchecked(tmp_path, shape):
     audit = audit_of(tmp_path, text, {"m": MODELS["full" if "{f." in text else "small"]})
     assert not flagged(audit) and audit.counts["match"] >= numbers_in(text)
     assert [cell.printed for cell in audit.record.cells if cell.verdict == "unchecked"] == others
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Women | | Men | |\n| B | SE | B | SE | z\nx | {s.x.b} | {s.x.se} | {f.x.b} | {f.x.se} | 0.40",
+        "| Women | Men | Difference\nx | {s.x.b} | {f.x.b} | 0.40\n| ({s.x.se}) | ({f.x.se})",
+    ],
+)
+def test_a_last_column_may_compare_the_samples(tmp_path, text):
+    audit = audit_of(tmp_path, text)
+    assert [(c.printed, c.verdict) for c in audit.record.cells if c.verdict != "match"] == [
+        ("0.40", "unchecked")
+    ]
 
 
 def test_percentages_may_start_the_body_and_be_a_pseudo_r2(tmp_path):

@@ -136,7 +136,7 @@ def _object(run: Sequence[PrintedTable]) -> str:
 
 def _named_run(runs: Sequence[list[PrintedTable]], table: PrintedTable) -> list[PrintedTable] | None:
     """The model that a command of R or Python names, unless the command prints a model of its own."""
-    if not table.program or (len(table.models) > 1 and _estimates(table)):
+    if not table.program or (len(table.models) > 1 and _estimates(table) and table.program != "statsmodels"):
         return None
     grid = table.grids[0]
     names = {*re.findall(r"[\w.]+", grid.command), *re.findall(r"(\w+)\.\w", grid.command)}
@@ -151,8 +151,10 @@ def _restated(table: PrintedTable, run: Sequence[PrintedTable]) -> PrintedTable:
     command, name = table.grids[0].command, re.escape(_object(run))
     fitter = re.search(r"\b(glm|polr|clmm?|glmer)\(", run[0].models[0].description.command)
     profiled = fitter[1] if fitter and "confint(" in command else ""  # we follow the profiles of glm alone
-    if profiled not in ("", "glm") or not _RESTATES.fullmatch(
-        re.sub(rf"(?<![\w.]){name}(?![\w(])", "", command)
+    if (
+        len(table.models) > 1
+        or profiled not in ("", "glm")
+        or not _RESTATES.fullmatch(re.sub(rf"(?<![\w.]){name}(?![\w(])", "", command))
     ):
         return _unchecked(table)
     return replace(table, cells=[cell.profiled() for cell in table.cells]) if profiled else table

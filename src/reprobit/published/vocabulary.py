@@ -112,7 +112,7 @@ _ANCILLARY = re.compile(
 _BOUNDED = re.compile(r"/?(sigma2?(_[ue])?|alpha)|variance|rho|ρ|icc|(var|sd|corr) ?\(.*\)", re.I)
 _QUALIFIER = re.compile(
     r"^(?:(?:un)?adjusted|adj|crude|(?:uni|multi)varia(?:te|ble)"
-    r"|bootstrap|robust|clustered|linearized|delta.method|[oe]im)\b"
+    r"|raw|nominal|asymptotic|bootstrap|robust|clustered|linearized|delta.method|[oe]im)\b"
 )
 _UNCHECKED = re.compile(r"scale|dispersion|(no|numberof)?iterations|hosmer(and)?lemeshow.*")
 """Rows that programs print among the terms or below them, and that reprobit does not compute."""
@@ -185,11 +185,15 @@ def summary_named(text: str) -> Statistic | None:
     """The statistic of a whole model that a name or a row's label means."""
     if re.fullmatch("BIC ?['′’]", text):  # Raftery's, which is measured from the null model
         return None
+    if re.search(r"[∆△/]|^%\s*[Nn]$", text):  # a change, a ratio or a share of the statistic
+        return None
     letters = squeezed(
         re.sub(r"(?<=\w)\s*\(((?:df\s*=)?\s*\d+(?:[,;]\s*\d+)?|smaller is better|95% CI)\)$", "", text)
     )
     worded = (name for name, row in SUMMARY_NAMES.items() if letters and re.fullmatch(row.wordings, letters))
     name = _SUMMARY_KEYS.get(letters) or next(worded, None)
+    if name and re.search(r"\(\d+\)$", text) and not re.search("chi2|^f$|hosmer|deviance", name):
+        return None  # only a test has degrees of freedom, and `Log L (0)` is the null model's
     return Statistic(name, SUMMARY_NAMES[name].heading, kind=SUMMARY_NAMES[name].kind) if name else None
 
 
@@ -230,9 +234,9 @@ def statistic_in(family: str, role: str) -> Statistic:
 
 def is_intercept(label: str) -> bool:
     """Whether the label is a program's or a journal's name for the intercept."""
-    return label == "ONE" or bool(
-        re.fullmatch("intercept[oe]?|o?const?|[ck]on?stante?|constantterm", squeezed(label))
-    )
+    letters = squeezed(re.sub(r"^\d\d?\. ", "", label))
+    name, symbol = "intercept[oe]?|o?const?|[ck]on?stante?|constantterm", "[βbγ]00?|α"
+    return label == "ONE" or bool(re.fullmatch(f"(?:{symbol})?(?:{name})(?:{symbol})?|β0", letters))
 
 
 def is_bounded(label: str) -> bool:

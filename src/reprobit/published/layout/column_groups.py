@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from reprobit.published.layout.columns import (
@@ -14,7 +15,10 @@ from reprobit.published.layout.columns import (
     spots_below,
 )
 from reprobit.published.layout.lines import HeadedBlock
-from reprobit.published.vocabulary import summary_named
+from reprobit.published.vocabulary import TESTS, summary_named, unknown_statistic
+
+_FINAL = re.compile(r"adj|multi|model|final|full|aOR|^$", re.I)
+"""Heads a model that alone may have its p values printed."""
 
 
 @dataclass
@@ -48,6 +52,8 @@ def model_groups(block: HeadedBlock, start: int, is_model: Callable[[str], bool]
         early *= bool(group.columns and column.role in BESIDE_ESTIMATES and _is_renamed(column, group))
         group.columns.append(column)
         group.words = [old or new for old, new in zip(group.words, column.words, strict=True)]
+    for group in groups:
+        _keep_plainest(group)
     for before, group in pairwise(groups):
         _inherit_headings(group, before, block)
     models = [group for group in groups if group.has_estimates] or groups[:1]
@@ -55,7 +61,30 @@ def model_groups(block: HeadedBlock, start: int, is_model: Callable[[str], bool]
         if group not in models:
             owner = next((m for m in reversed(models) if m.columns[0].at < group.columns[0].at), models[0])
             owner.columns = sorted(owner.columns + group.columns, key=lambda column: column.at)
+    if len(models) > 1 and _compares(last := models[-1].columns[-1], models):
+        models[-1].columns[-1] = replace(last, statistics=(unknown_statistic(last.text.strip()),))
     return models
+
+
+def _keep_plainest(group: Group) -> None:
+    """Of two errors, tests or intervals of one estimate, such as `p` and `Adjusted p`, one is unchecked."""
+    for at, (one, other) in enumerate(pairwise(group.columns)):
+        if (
+            one.role in ("se", "p", "interval")
+            and one.statistics == other.statistics
+            and one.text != other.text
+        ):
+            odd = max((other, one), key=lambda column: ("95" not in column.text, len(column.text)))
+            group.columns[at + (odd is other)] = replace(
+                odd, statistics=(unknown_statistic(odd.text.strip()),)
+            )
+
+
+def _compares(column: HeadedColumn, models: list[Group]) -> bool:
+    """Whether the last column is a test between samples: it is under no model's heading, and only once."""
+    roles = [other.role for model in models for other in model.columns]
+    is_final = _FINAL.search(" ".join(models[-1].headings))
+    return column.role in TESTS and roles.count(column.role) == 1 and not (any(column.words) or is_final)
 
 
 def _inherit_headings(group: Group, before: Group, block: HeadedBlock) -> None:

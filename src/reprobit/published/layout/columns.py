@@ -34,12 +34,15 @@ _LABEL_HEADINGS = re.compile(
 )
 _DESCRIBES_DATA = re.compile(
     r"(?:(?:sample )?(?:means?|s\.?d\.?|std\.? dev\.?)|n ?\(%\)|(?:.{1,30}, ?)?%"
-    r"|vif|tolerance|m(?:in|ax)(?:imum)?\.?|range"
+    r"|vif|e.value|tolerance|m(?:in|ax)(?:imum)?\.?|range"
     r"|(?:%|percent\w*) change.*|(?:change in|predicted) prob.*|first diff.*|elasticity|std\.? ?(?:β|beta))"
     r"(?: ?[(\[].*)?",
     re.I,
 )
-_COMPARES = re.compile(r"diff|comparison|test (?:of|for)|equality|heterogeneity|\(\d\) ?[-−=] ?\(\d\)", re.I)
+_COMPARES = re.compile(
+    r"diff(?:erences?)?\b(?!.in.)|comparison|test (?:of|for)|equality|heterogeneity|\(\d\) ?[-−=] ?\(\d\)",
+    re.I,
+)
 _COUNT = re.compile(r"[1-9]\d*(?:[, ]\d{3})*(?: ?/ ?[\d, ]+)?(?: ?\([\d.·,]+ ?%?\))?")
 BESIDE_ESTIMATES = ("se", "z", "chi2", "p", "interval", "ci_low")
 
@@ -112,7 +115,8 @@ def named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], bool
         if stack[-1].casefold() == "slope" and any(other.role == "estimate" for other in columns):
             column = HeadedColumn(at, (*column.words[:-1], ""), statistics_in("dy/dx"))
         elif is_joint_test(column.text) or (
-            column.role in TESTS and any(_COMPARES.match(w) for w in column.words if w not in modelled)
+            (column.role in TESTS or len(columns) > 1)
+            and any(_COMPARES.match(w) for w in column.words if w not in modelled and not is_model(w))
         ):
             column = HeadedColumn(at, ("",) * len(stack), (unknown_statistic(column.text),))
         elif not statistics and _DESCRIBES_DATA.fullmatch(stack[-1]) and not is_model(stack[-1]):
@@ -160,7 +164,7 @@ def named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], bool
 
 
 def _unless_bare(column: HeadedColumn, block: HeadedBlock, is_model: Callable[[str], bool]) -> HeadedColumn:
-    """Beside estimates with errors, bare numbers under the authors' own word, such as `Points`, are no model."""
+    """Beside estimates with errors, bare numbers under a word such as `Points` are no model."""
     name, said = next(filter(None, reversed(column.words)), ""), described(column.text)
     is_named = is_model(name) or is_model_number(name) or said.link or said.family or families_in(column.text)
     parts = [part for spot in spots_below(block, column.at) for part in spot.entry.parts]
@@ -187,9 +191,11 @@ def _are_limits(low: HeadedColumn, high: HeadedColumn, centre: HeadedColumn, blo
 
 
 def _is_standardised(stack: list[str], stacks: list[list[str]]) -> bool:
-    """Whether the heading is a β beside a B."""
+    """Whether the heading is a β beside a B, or a `Std. OR` beside an `OR`."""
     beside = (other[-1].casefold() for other in stacks if other[:-1] == stack[:-1])
-    return stack[-1].casefold() in ("β", "beta") and "b" in beside
+    name = stack[-1].casefold()
+    plain = "b" if name in ("β", "beta") else re.sub(r"^(?:std\.?|standardi[sz]ed) ", "", name)
+    return plain != name and plain in beside
 
 
 def _by_key_words(heading: str) -> Statistic:

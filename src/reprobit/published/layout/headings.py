@@ -29,7 +29,7 @@ def statistics_in(text: str) -> tuple[Statistic, ...]:
     """The statistics that a heading names; none unless it starts with one."""
     if len(text) > 80:
         return ()
-    text = plain(without_footnotes(text))
+    text = plain(without_footnotes(re.sub(r"\be\^b\b", "exp(b)", text)))
     whole = _statistic(text)
     before = _statistic(text.partition("(")[0]) if text.endswith(")") else None
     if whole and not (whole.role in ("se", "z", "p") and before and before.role == "estimate"):

@@ -79,7 +79,8 @@ def summary_cells(
             continue
         text = part.texts[0] if len(part.texts) == 1 else spot.text
         if not at or (role != "df" and part == numbers[0].part):  # N again, under the model's effects
-            own = statistic
+            is_p = statistic.name in _P_OF and re.match(r"\(?(?:p|<)", text, re.I)  # in place of its test
+            own = summary_or_unknown(_P_OF[statistic.name], label) if is_p else statistic
         template = replace(BLANK, other_summaries=other_summaries(own.name, squeezed(label)))
         yield _on_our_scale(number_cell(template, own, text, spot, decimal), plain(label))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
 from reprobit.published.grid import Grid, GridCell, Place
@@ -197,7 +197,10 @@ def _with_remarks(parts: Iterable[Grid | _Remark], program: str) -> list[Grid]:
     stating = [remark.facts[0][0].place for remark in waiting if remark.facts]
     if not grids and stating and program in ("stata", "r"):  # `estat gof` and `glance` print no table
         grids.append(Grid((), place=stating[0]))
-    if grids and program:
+    if not program:  # as notes, these are checked only under a single model
+        facts = (fact for remark in takewhile(lambda remark: remark.facts, waiting) for fact in remark.facts)
+        waiting = [_Remark([], f"{name.text} = {value.text}", False) for name, value in facts]
+    if grids:
         grids[-1] = _remarked(grids[-1], waiting)
     return grids
 

@@ -59,9 +59,11 @@ def pasted_tables(rows: Sequence[PlacedText]) -> Iterator[tuple[int, int, GridBu
 
 
 def rejoined(rows: Sequence[PlacedText]) -> list[PlacedText]:
-    """The lines, with those made whole that a copy from a PDF broke after raised stars."""
+    """The lines, without the breaks that copying put after raised stars, and between rows."""
     whole: list[PlacedText] = []
     for text, place in rows:
+        if whole[1:] and not whole[-1][0] and _parted(whole[-2][0]) and _has_decimals(_parted(text)):
+            whole.pop()
         is_cut = whole and whole[-1][0].endswith(("*", "∗")) and _parted(whole[-1][0])[1:]
         if is_cut and _parted(text)[:1] == [""] and text[0] not in "([":
             whole[-1] = f"{whole[-1][0]} {text}", whole[-1][1]
@@ -123,7 +125,8 @@ def _statistics(words: tuple[str, ...], count: int) -> list[str]:
         return [" ".join(words)]
     for size in range(min(len(words), 4), 0, -1):
         name = " ".join(words[-size:])
-        is_name = statistic_named(name) or statistics_in(name) == (INTERVAL,) or _COUNTS.fullmatch(name)
-        if is_name and (before := _statistics(words[:-size], count - 1)):
-            return [*before, name.replace("(%)", "%")]
+        is_name = bool(statistic_named(name) or _COUNTS.fullmatch(name))
+        for span in (1, 2)[: min(count, 2 if statistics_in(name) == (INTERVAL,) else is_name)]:
+            if before := _statistics(words[:-size], count - span):
+                return [*before, *[name.replace("(%)", "%")] * span]
     return []

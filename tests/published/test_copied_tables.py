@@ -235,3 +235,10 @@ def test_a_heading_over_levels_may_have_its_empty_cells_filled(tmp_path):
     rows = ("", "OR"), ("Age", "1·05"), ("Stage", "··"), ("&emsp;1", "1 (ref)"), ("&emsp;2", "3·87")
     table = table_in(tmp_path, "t.html", "<table>" + "".join(f"<tr><td>{a}<td>{b}" for a, b in rows))
     assert [(cell.heading, cell.label) for cell in table.cells] == [("", "Age"), ("Stage", "2")]
+
+
+def test_values_of_a_model_that_took_over_the_name_are_not_those_of_the_printed_one(tmp_path):
+    later = "> AIC(m)\n[1] 222.31\n> m <- update(m, . ~ . + lwt)\n> AIC(m)\n[1] 211.1\n> BIC(m)\n[1] 219.9\n"
+    assert [c.printed.text for c in table_in(tmp_path, "t.txt", TIDY + later).cells if not c.label] == [
+        "222.31"
+    ]

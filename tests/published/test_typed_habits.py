@@ -122,6 +122,15 @@ SHAPES = {
         "| b | Std. b | OR | Std. OR\nx | {s.x.b} | 0.98 | {s.x.odds} | 2.66",
         ["0.98", "2.66"],
     ),
+    "other results under a title": (
+        "| (1)\nx | {s.x.b}\n| ({s.x.se})\nN | {s.n}\nValidation sample\nN | 1300\n"
+        "Predicted probabilities\nx | 0.858\n| (0.006)",
+        ["1300", "0.858", "(0.006)"],
+    ),
+    "a simple test before the model": (
+        "| n (%) | χ² | P | OR | P\nx | 12 (27.7) | 93.1 | 0.987 | {s.x.odds} | {s.x.p}",
+        ["12", "(27.7)", "93.1", "0.987"],
+    ),
     "a raised b": ("| b | e^b | Asymptotic t\nx | {s.x.b} | {s.x.odds} | {s.x.z}", []),
     "a numbered intercept": ("| (1)\n1. x | {s.x.b}\n2. Constant | {s.c.b}", []),
 }
@@ -147,6 +156,14 @@ def test_a_last_column_may_compare_the_samples(tmp_path, text):
     assert [(c.printed, c.verdict) for c in audit.record.cells if c.verdict != "match"] == [
         ("0.40", "unchecked")
     ]
+
+
+def test_a_log_likelihood_in_parentheses_is_negative(tmp_path):
+    loglik = by_statsmodels("y ~ x + age").llf
+    assert (
+        audit_of(tmp_path, f"| (1)\nx | {{s.x.b}}\nLog likelihood | ({-loglik:.1f})", SMALL).counts["match"]
+        == 2
+    )
 
 
 def test_percentages_may_start_the_body_and_be_a_pseudo_r2(tmp_path):

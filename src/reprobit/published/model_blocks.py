@@ -63,7 +63,10 @@ def by_model(tables: Sequence[PrintedTable]) -> Iterator[PrintedTable]:
     """
     runs: list[list[PrintedTable]] = []
     last_fit: list[PrintedTable] = []
+    objects: dict[str, list[PrintedTable]] = {}
     for table in tables:
+        for command in (text for grid in table.grids[:1] for text in grid.earlier_commands):
+            objects.pop(re.split(" ?(?:<-|=)", command)[0], None)  # the name now means another model
         texts = list(table.grids[0].texts()) if table.program else []
         is_unfitted = texts[:1] == ["Obs"] or any(text.startswith("Step 0") for text in texts)
         compares = bool(table.grids and _COMPARES_FITS.search(" ".join(table.grids[0].texts(2))))
@@ -81,7 +84,7 @@ def by_model(tables: Sequence[PrintedTable]) -> Iterator[PrintedTable]:
                 runs.append(last_fit := [table])
         elif runs and table.program and (compares or _NOT_OF_TERMS.search(table.caption)):
             runs[-1].append(_unchecked(table))
-        elif (owner := _named_run(runs, table)) is not None:
+        elif (owner := _named_run(objects, table)) is not None:
             owner.append(_restated(table, owner))
         elif grid and not grid.rows and grid.command and grid.program != "stata":
             continue  # a value that was computed from no model
@@ -90,8 +93,10 @@ def by_model(tables: Sequence[PrintedTable]) -> Iterator[PrintedTable]:
         elif table.program and (first := next((r for r in runs if _is_refit(table, r[0])), None)):
             last_fit = first
             first.append(table)
+            objects[_object([table])] = first
         else:
             runs.append([table])
+            objects[_object(runs[-1])] = runs[-1]
             last_fit = runs[-1] if is_regression(table) and len(table.models) == 1 else last_fit
     return map(_one_model, runs)
 
@@ -134,14 +139,13 @@ def _object(run: Sequence[PrintedTable]) -> str:
     return next(filter(None, found.groups())) if found else ""
 
 
-def _named_run(runs: Sequence[list[PrintedTable]], table: PrintedTable) -> list[PrintedTable] | None:
+def _named_run(objects: dict[str, list[PrintedTable]], table: PrintedTable) -> list[PrintedTable] | None:
     """The model that a command of R or Python names, unless the command prints a model of its own."""
     if not table.program or (len(table.models) > 1 and _estimates(table) and table.program != "statsmodels"):
         return None
     grid = table.grids[0]
     names = {*re.findall(r"[\w.]+", grid.command), *re.findall(r"(\w+)\.\w", grid.command)}
-    names -= {found[1] for text in grid.earlier_commands if (found := re.match(r"([\w.]+) ?(?:<-|=)", text))}
-    run = next((run for run in reversed(runs[-50:]) if _object(run) in names), None)
+    run = next((objects[name] for name in sorted(names) if name in objects), None)
     with_errors = {cell.label for cell in table.cells if cell.statistic.name == "se"}
     return run if run and with_errors.isdisjoint(cell.label for cell in run[0].cells) else None
 

@@ -101,6 +101,7 @@ _HEADINGS = {
 _ODDS_RATIOS = "or aor cor uor por ors odds_ratios oddsratio exp_b exp_β exp_coef point_estimate rrr"
 _FAMILY_ALIASES = dict.fromkeys(_ODDS_RATIOS.split(), "odds_ratio") | {
     "exp_est": "exp_estimate",
+    "lrt": "lr",
     "ape": "ame",
     "average_marginal_effect": "ame",
     "average_marginal_effects": "ame",

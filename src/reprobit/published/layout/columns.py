@@ -150,10 +150,11 @@ def named_columns(block: HeadedBlock, start: int, is_model: Callable[[str], bool
         if any(c.statistics and not c.role for c in columns[:first]) or roles.count("p") > roles.count(
             "estimate"
         ):
-            other = columns[first]
-            columns[first] = HeadedColumn(
-                other.at, ("",) * len(other.words), (unknown_statistic(other.text.strip()),)
-            )
+            for at, other in enumerate(columns[: first + 1]):
+                if other.role in TESTS:
+                    columns[at] = HeadedColumn(
+                        other.at, ("",) * len(other.words), (unknown_statistic(other.text.strip()),)
+                    )
     for at, column in enumerate(columns):
         name = next((word for word in reversed(column.words) if word), "")
         if name and not column.statistics and not _holds_estimates(columns, at, block, is_model):

@@ -19,7 +19,7 @@ from reprobit.published.layout.roles import (
     term_cells,
     with_own_limits,
 )
-from reprobit.published.layout.term_lines import LabelledRow, labelled_rows
+from reprobit.published.layout.term_lines import OTHER_RESULTS, LabelledRow, labelled_rows
 from reprobit.published.layout.whole_model import summary_cells
 from reprobit.published.notes import described, families_in, level_in
 from reprobit.published.printed_table import BLANK, Cell
@@ -285,6 +285,8 @@ class _ColumnReader:
         name = self.hints.renamed(row.label)
         found = summary_named("model_p" if in_foot and name == "p" else name)
         numbers = [item for item in items if item.part.texts]
+        if OTHER_RESULTS.search(row.heading):
+            return unknown_statistic(row.label or "number")
         if is_intercept(name) or is_ancillary(name):
             return None
         if len(numbers) == 1 and re.fullmatch(r"(?:wald|lr|likelihood.ratio).test", name, re.I):

@@ -18,6 +18,12 @@ from reprobit.published.vocabulary import Statistic, is_intercept, is_unchecked_
 _PANEL = re.compile(r"(?:panel|part|model|step|block|equation|outcome)\s+\w{1,3}\b|\(?[A-H][.:)]\s", re.I)
 _BARE_BASE = re.compile(r"\(ref(?:\.|eren(?:ce|t))?\)$", re.I)
 """Ends the label of a base level. Without numbers, it still heads nothing."""
+OTHER_RESULTS = re.compile(
+    r"\b(?:wald|lr|ratio|joint|f)[- ]tests?\b|hosmer|validation (?:sample|set|cohort)|out.of.sample"
+    r"|predicted probabilit|first differences|simple slopes|linear combinations",
+    re.I,
+)
+"""A title over rows that are neither the model's terms nor its own statistics."""
 _MOST_LINES = 8
 _LEADER = re.compile(r"(?<![. ])(?: ?[.…]){4,}$")
 _STEP = re.compile(r"(step\s*\d+)\W*[a-z]?\W*", re.I)
@@ -242,6 +248,9 @@ def _is_summary(row: LabelledRow) -> bool:
 def _openers(rows: Sequence[LabelledRow], program: str) -> set[int]:
     """The positions of the titles that may open a section."""
     titles = {at for at, row in enumerate(rows) if not row.lines and squeezed(row.label) not in _STRUCTURE}
+    titles -= {
+        at for at in titles if OTHER_RESULTS.search(rows[at].label) and not _PANEL.match(rows[at].label)
+    }
     firsts = sorted(at for at in titles if at - 1 not in titles)
     if declared := {at for at in titles if _PANEL.match(rows[at].label) or families_in(rows[at].label)}:
         return declared | {at for at in firsts if described(rows[at].label).family == "linear"}

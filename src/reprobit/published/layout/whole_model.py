@@ -88,7 +88,7 @@ def summary_cells(
 def _on_our_scale(cell: Cell, label: str) -> Cell:
     """The cell, if its label or its size shows that it is printed with the other sign, or in other units."""
     name, printed = cell.statistic.name, cell.printed
-    is_negated = label.startswith("-") if name == "loglik" else not label.startswith("-")
+    is_negated = label.startswith("-") == (name == "loglik") or (name, printed.text[0]) == ("loglik", "(")
     if name in ("loglik", "minus2_loglik") and is_negated and (printed.number > 0) == (name == "loglik"):
         return replace(cell, printed=replace(printed, number=-printed.number))
     is_share = cell.statistic.kind == "percent" and printed.number <= 1 and printed.decimals > 1

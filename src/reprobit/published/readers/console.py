@@ -53,6 +53,7 @@ def typed_grids(lines: Iterable[PlacedText]) -> list[Grid]:
     check_limit(sum(text.count(".") for text, _ in rows), MAX_GRID_CELLS, "numbers")
     grids: list[Grid] = []
     earlier: list[str] = []
+    told = 0
     for output in outputs(rows):
         text = "\n".join(text for text, _ in output.rows)
         program = program_of(text) or output.program
@@ -64,25 +65,30 @@ def typed_grids(lines: Iterable[PlacedText]) -> list[Grid]:
         if found:
             found[0] = replace(found[0], earlier_commands=tuple(earlier))
             grids += [replace(grid, command=output.command, program=program) for grid in found]
-            earlier = []
+            earlier, told = [], 0
         elif output.command:
             earlier.append(output.command)
-            grids += _lone_values(output) if output.program in ("r", "statsmodels") else []
+            if output.program in ("r", "statsmodels") and (facts := _lone_values(output)):
+                since, told = tuple(earlier[told:]), len(earlier)
+                grids.append(
+                    Grid(
+                        (),
+                        facts=facts,
+                        command=output.command,
+                        earlier_commands=since,
+                        program=output.program,
+                    )
+                )
     return grids
 
 
-def _lone_values(output: Output) -> list[Grid]:
+def _lone_values(output: Output) -> tuple[tuple[GridCell, GridCell], ...]:
     """What a command such as `AIC(m)` prints outside any table, as facts under the function's name."""
     name = re.sub(r"^(\w+)\([\w.]+\)$", r"\1", output.command)[:80]
-    facts = tuple(
+    return tuple(
         (grid_cell(name, place), grid_cell(value, place))
         for text, place in output.rows[:_MOST_NOTES]
         for value in _VALUE.findall(text)
-    )
-    return (
-        [Grid((), facts=facts, command=output.command, program=output.program, place=facts[0][0].place)]
-        if facts
-        else []
     )
 
 

@@ -6,6 +6,7 @@ from shape_cases import MODELS, Numbers, audit_of, numbers_in
 
 from reprobit.published.finding import read_tables
 from reprobit.published.layout.headings import read_heading
+from reprobit.published.notes import described
 
 SMALL = {"m": MODELS["small"]}
 PASTED = {
@@ -242,3 +243,17 @@ def test_values_of_a_model_that_took_over_the_name_are_not_those_of_the_printed_
     assert [c.printed.text for c in table_in(tmp_path, "t.txt", TIDY + later).cells if not c.label] == [
         "222.31"
     ]
+
+
+def test_a_page_may_end_between_an_estimate_and_its_error(tmp_path):
+    text = "| (1) | (2)\nx | {s.x.b} | {f.x.b}\n| ({s.x.se}) | ({f.x.se})\nage | {s.age.b} | {f.age.b}\n"
+    text += "| (1) | (2)\n| ({s.age.se}) | ({f.age.se})\n"
+    text += "Constant | {s.c.b} | {f.c.b}\n| ({s.c.se}) | ({f.c.se})"
+    assert audit_of(tmp_path, text).counts["match"] == numbers_in(text)
+
+
+@pytest.mark.parametrize(
+    ("caption", "foreign"), [("TABLE IV PROBIT", ""), ("Table 4: IV probit", "instrumental-variable")]
+)
+def test_a_roman_four_names_no_instrument(caption, foreign):
+    assert described(caption).foreign == foreign

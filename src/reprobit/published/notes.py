@@ -84,7 +84,7 @@ _FOREIGN = {
     r"|, hr \(95",
     "risk-ratio": r"^(?:adjusted |crude |a)?(?:i?rr|risk ratio|relative risk|prevalence ratio)(?: \(.*)?$",
     "tobit": r"\btobit\b",
-    "instrumental-variable": r"\b2sls\b|\biv[- ]?(?:probit|logit)\b|\bgmm\b",
+    "instrumental-variable": r"\b2sls\b|(?<!table )(?<!model )\biv[- ]?(?:probit|logit)\b|\bgmm\b",
     "selection": r"heckman|heckprob",
     "penalised": r"\blasso\b|\bridge\b|elastic.net",
     "GEE": r"\bgee\b",

@@ -251,3 +251,28 @@ def test_a_sentence_between_the_rules_of_a_table_is_a_row(tmp_path):
     rules = "".join(rule_at(72, 500, y) for y in (187, 204, 276))
     (grid,) = read(tmp_path, rows_at(200, rows, (72, 170, 230)) + rules)
     assert len(grid.rows) == len(rows) and row_texts(grid)[-1] == rows[-1]
+
+
+def test_indented_reference_rows_leave_the_headings_above_them_in_the_table(tmp_path):
+    top = rows_at(100, ["| OR | 95% CI", "Sex"], (72, 170, 230))
+    levels = rows_at(128, ["Female | 1", "Male | 0.58 | 0.48 to 0.71"], (84, 170, 230))
+    (grid,) = read(tmp_path, top + levels + rows_at(156, ["Age | 1.01 | 1.00 to 1.02"], (72, 170, 230)))
+    assert row_texts(grid)[:3] == ["| OR | 95% CI", "Sex", "Female | 1"]
+
+
+def test_the_first_line_of_a_heading_is_no_part_of_a_caption_that_stands_apart(tmp_path):
+    rows = rows_at(104, ["| Adjusted OR", "| (95% CI)", "Age | 1.05", "Male | 2.53"], (72, 170))
+    (grid,) = read(tmp_path, shown_at(72, 80, "Table 2. Odds of death") + rows)
+    assert grid.caption == "Table 2. Odds of death" and "Adjusted OR" in row_texts(grid)[0]
+
+
+def test_an_interval_may_wrap_beside_a_label_that_does(tmp_path):
+    rows = [
+        "| OR | 95% CI",
+        "Age in | 1.048 | 1.019~",
+        "years | | 1.078",
+        "Male | 2.530 | 1.080~",
+        "sex | | 5.930",
+    ]
+    (grid,) = read(tmp_path, rows_at(100, rows, (72, 170, 230)))
+    assert [row[2].text for row in grid.rows[1:] if row[2:]] == ["1.019~ 1.078", "1.080~ 5.930"]

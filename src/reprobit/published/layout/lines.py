@@ -218,6 +218,16 @@ def parted(lines: Sequence[Line]) -> Parted:
             blocks.append(block := HeadedBlock())
             _move_headings_down(blocks[-2], block)
             started = False
+        is_error = line.has_numbers and not line.spots[0].text and all(t[0] in "([" for t in line.texts)
+        if (
+            blocks[1:]
+            and block.top
+            and not block.body
+            and is_error
+            and any(s.has_decimals for s in line.spots)
+        ):
+            blocks[-2].body.append(line)  # a page ended between an estimate and its error
+            continue
         started = started or _starts_body(line, bool(block.top)) or _is_first_base(line, block)
         if started or (block.top and not any(spot.text for spot in line.spots[1:])):
             block.body.append(line)

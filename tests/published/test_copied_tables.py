@@ -13,7 +13,7 @@ PASTED = {
     "ratios": (
         "Table 2. Odds\nVariable Adjusted OR (95% CI) P value\n"
         "x {s.x.odds} ({s.x.lo} to {s.x.hi}) {s.x.p}\n"
-        "Age, 1 year {s.age.odds} ({s.age.lo}–{s.age.hi}) {s.age.p}",
+        "Age, 1 year {s.age.odds} ({s.age.lo}, {s.age.hi}) {s.age.p}",
         SMALL,
     ),
     "a program's columns": (
@@ -27,7 +27,7 @@ PASTED = {
         "age {s.age.odds} {s.age.lo} {s.age.hi} {s.age.p}",
         SMALL,
     ),
-    "empty lines between rows": ("Term B SE\n\nx {s.x.b} {s.x.se}\n\nage {s.age.b} {s.age.se}", SMALL),
+    "empty lines between rows": (" B SE\n\nx {s.x.b} {s.x.se}\n\nage {s.age.b} {s.age.se}", SMALL),
     "errors below": (
         "(1) (2)\nx {s.x.b} {f.x.b}\n({s.x.se}) ({f.x.se})\n"
         "age {s.age.b} {f.age.b}\n({s.age.se}) ({f.age.se})\nN {s.n} {f.n}",
@@ -257,3 +257,11 @@ def test_a_page_may_end_between_an_estimate_and_its_error(tmp_path):
 )
 def test_a_roman_four_names_no_instrument(caption, foreign):
     assert described(caption).foreign == foreign
+
+
+def test_stars_may_be_set_beside_the_adjusted_ratios_alone(tmp_path):
+    table = table_in(tmp_path, "t.csv", ",COR,AOR\nx,1.71,1.52*\nage,1.03,0.97\n* p<0.05")
+    assert [(c.model, c.printed.text) for c in table.cells if c.printed.is_stars] == [
+        ("AOR", "*"),
+        ("AOR", ""),
+    ]

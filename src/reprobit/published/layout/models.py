@@ -37,7 +37,7 @@ from reprobit.published.vocabulary import (
 )
 from reprobit.study.published import PublishedSpec
 
-_CRUDE = re.compile(r"crude|\b[cu]OR\b|unadjusted|(?:uni|bi)varia(?:te|ble)(?! probit)", re.I)
+CRUDE = re.compile(r"crude|\b[cu]OR\b|unadjusted|(?:uni|bi)varia(?:te|ble)(?! probit)", re.I)
 _ADJUSTED = ("AOR", "aOR", "Adjusted", "adjusted")
 _TEST = re.compile(
     r"\bp[- ]?val|\b(?:wald|lr|f|chi\S*|joint|ratio)[- ]test|\btest of\b|joint(?:ly)? sig", re.I
@@ -124,7 +124,7 @@ def drafts_in(
                     owners[max(len(owners) - 1 - len(list(run)), 0)].cells += draft.cells
                 else:
                     words = " ".join(draft.headings) or caption * (len(groups) == 1)
-                    is_crude = _CRUDE.search(words) and not re.search(r"multi|\badjusted", words, re.I)
+                    is_crude = CRUDE.search(words) and not re.search(r"multi|\badjusted", words, re.I)
                     # A plain `OR` before an `AOR` is the crude one.
                     after = [later.headings for later in groups[number + 1 : number + 2]]
                     is_crude = is_crude or any((*group.headings, word) in after for word in _ADJUSTED)

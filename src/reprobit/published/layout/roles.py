@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -221,18 +221,29 @@ def _bracketed(cell: Cell) -> Cell:
     return replace(cell, printed=replace(printed, text=f"({printed.text[1:]})", number=-printed.number))
 
 
-def with_blank_stars(cells: list[Cell]) -> list[Cell]:
-    """Where a table sets stars beside a statistic, a number without any says that it is not significant."""
+def with_blank_stars(cells: list[Cell], crude: Collection[str]) -> list[Cell]:
+    """Where a table sets stars beside a statistic, a number without any says that it is not significant.
+
+    Authors may star the `crude` models alone, or only the others.
+    """
 
     def line(cell: Cell) -> object:
         return cell.model, cell.row, cell.slot.row if cell.slot else cell.place
 
-    starred = {a.statistic for a, b in pairwise(cells) if b.printed.is_stars and line(a) == line(b)}
+    starred = {
+        (a.statistic, a.model in crude)
+        for a, b in pairwise(cells)
+        if b.printed.is_stars and line(a) == line(b)
+    }
     done = {(cell.model, cell.row) for cell in cells if cell.printed.is_stars}
     complete = []
     for cell in cells:
         complete.append(cell)
-        if cell.statistic in starred and (cell.model, cell.row) not in done and cell.printed.number:
+        if (
+            (cell.statistic, cell.model in crude) in starred
+            and (cell.model, cell.row) not in done
+            and cell.printed.number
+        ):
             done.add((cell.model, cell.row))
             stars = statistic_of(cell.statistic.family, "stars")
             complete.append(replace(cell, statistic=stars, printed=printed_stars(""), other_roles=()))

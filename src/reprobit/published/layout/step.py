@@ -22,7 +22,7 @@ from reprobit.published.layout.lines import (
     with_stars_for,
 )
 from reprobit.published.layout.long import long_cells
-from reprobit.published.layout.models import Draft, Hints, drafts_in
+from reprobit.published.layout.models import CRUDE, Draft, Hints, drafts_in
 from reprobit.published.layout.roles import Conventions, with_blank_stars, with_one_role
 from reprobit.published.layout.special_cells import with_exceptions, with_unstarred_intercepts
 from reprobit.published.layout.third_numbers import with_likely_ratios, with_own_tests, with_third_numbers
@@ -300,7 +300,7 @@ def _with_stars(table: PrintedTable, hints: Hints) -> PrintedTable:
         replace(c, printed=printed_stars("")) if c.printed.is_stars and c.printed.text in footnotes else c
         for c in table.cells
     ]
-    cells = with_blank_stars(cells)
+    cells = with_blank_stars(cells, {m.name for m in table.models if m.variable or CRUDE.search(m.name)})
     cells = _with_tails(
         cells if table.program else with_unstarred_intercepts(cells), one_tailed_rows(table.notes)
     )

@@ -15,7 +15,7 @@ from reprobit.published.readers.surroundings import CAPTION, NOTE
 from reprobit.published.readers.typed_lines import PlacedText
 from reprobit.published.vocabulary import INTERVAL, statistic_named
 
-_NUMBER = r"[<>]? ?[-−–]?[.,]?\d[\d.,·]*+(?<![.,])(?:e[-+]\d+|%)?"
+_NUMBER = r"[<>]? ?[-−–]?[.,]?\d++(?:[.,·]\d++)*+(?:e[-+]\d+|%)?"
 _RANGE = rf"(?=\S*\d[.,·]\d){_NUMBER}(?: to |, |; | [-–] |[-–]){_NUMBER}"
 _WORD = r"(?i:\(?(?:yes|no|na|ref\.?|referen(?:ce|t))\)?|[-–—])"
 _LAST_VALUE = re.compile(
@@ -24,7 +24,7 @@ _LAST_VALUE = re.compile(
 )
 _MODEL = re.compile(r"(?<!\S)(?=\(\d\d?\)|[Mm]odel \w{1,3}\b|(?:Logit|Probit|OLS|LPM)\b)")
 _COUNTS = re.compile(r"n|N|No\.|\(?%\)?")
-_NO_ROW = re.compile(r"^ |  |[\t|]|[=:] \S+$")
+_NO_ROW = re.compile(r"  |[\t|]|[=:] \S+$")
 _LONGEST, _MOST_ABOVE, _MOST_TITLES = 200, 5, 2
 _SHORT = "The row has empty cells, and single spaces do not show which."
 
@@ -89,8 +89,11 @@ def _parted(text: str) -> list[str]:
     """The label, and each value that follows it. Empty for a line that is no such row."""
     if not 0 < len(text) < _LONGEST or _NO_ROW.search(text) or CAPTION.match(text) or NOTE.match(text):
         return []
+    text = text.lstrip()
     values: list[str] = []
-    while (found := _LAST_VALUE.search(text)) and (found.start() or text[0] in "([" or DECIMAL.search(text)):
+    while (found := _LAST_VALUE.search(text)) and (
+        found.start() or text.startswith(("(", "[")) or DECIMAL.search(text)
+    ):
         text, values = text[: found.start()].rstrip(), [found[0], *values]
     return [text, *values]
 

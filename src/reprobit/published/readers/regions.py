@@ -186,7 +186,7 @@ def _heading_start(lines: list[TextLine], first: int, start: int, floor: int) ->
             start, topped = at, headed and is_full
             continue
         labelled = line.words[0].left < margin + line.space
-        is_level = not line.typed and line.words[0].left < margin + 6 * line.space
+        is_level = line.words[0].left < margin + (3 if line.typed else 6) * line.space
         is_body = line.has_values and (labelled or is_level) and not re.search(r"\(1\).*\(2\)", line.text)
         if not headed and (is_body or PANEL.match(line.text)):
             start = at

@@ -29,7 +29,7 @@ PASTED = {
     ),
     "empty lines between rows": (" B SE\n\nx {s.x.b} {s.x.se}\n\nage {s.age.b} {s.age.se}", SMALL),
     "errors below": (
-        "(1) (2)\nx {s.x.b} {f.x.b}\n({s.x.se}) ({f.x.se})\n"
+        "(1) (2)\nx {s.x.b} {f.x.b}\n ({s.x.se}) ({f.x.se})\n"
         "age {s.age.b} {f.age.b}\n({s.age.se}) ({f.age.se})\nN {s.n} {f.n}",
         MODELS,
     ),
@@ -265,3 +265,45 @@ def test_stars_may_be_set_beside_the_adjusted_ratios_alone(tmp_path):
         ("AOR", "*"),
         ("AOR", ""),
     ]
+
+
+def test_a_row_at_the_foot_may_state_two_statistics(tmp_path):
+    text = "| Coef. | St.Err. | t | p\nx | {s.x.b} | {s.x.se} | {s.x.z} | {s.x.p}\n"
+    text += "Mean dependent var | 0.575 | SD dependent var | 0.494\n"
+    text += "Pseudo r-squared | {s.r2} | Number of obs | {s.n}"
+    counts = audit_of(tmp_path, text, SMALL).counts
+    assert (counts["match"], counts["cells"]) == (6, 8)
+
+
+def html_table(folder, *rows):
+    return table_in(
+        folder, "t.html", "<table>" + "".join("<tr><td>" + row.replace("|", "<td>") for row in rows)
+    )
+
+
+def test_statistics_that_repeat_make_the_models_wherever_their_names_reach(tmp_path):
+    top = "<td colspan=2>Block 1<td colspan=4>Block 2", "|B|SE|OR|B|SE|OR"
+    table = html_table(tmp_path, *top, "x|0.46|0.04|1.59|0.47|0.05|1.60")
+    assert [cell.model for cell in table.cells] == ["Block 1"] * 3 + ["Block 2"] * 3
+
+
+def test_the_rest_of_a_heading_spans_no_statistic_that_is_named_above_it(tmp_path):
+    table = html_table(tmp_path, "|Adjusted|p", "<td colspan=2>OR (95% CI)", "x|1.46 (1.35–1.58)|0.048")
+    assert [cell.statistic.name for cell in table.cells] == ["odds_ratio", "or_ci_low", "or_ci_high", "p"]
+
+
+def test_stars_may_wrap_beside_a_label_that_does(tmp_path):
+    table = html_table(tmp_path, "|B|SE", "Distance in|-0.009*|0.001", "metres|**|")
+    assert [(c.label, c.printed.text) for c in table.cells if c.printed.is_stars] == [
+        ("Distance in metres", "***")
+    ]
+
+
+def test_commas_within_intervals_make_no_delimited_file(tmp_path):
+    text = "Term Estimate 95% CI Pr(>|z|)\n" + "".join(f"{t} 0.47 (0.39, 0.55) 0.001\n" for t in "abc")
+    assert [cell.statistic.name for cell in table_in(tmp_path, "t.txt", text).cells] == [
+        "estimate",
+        "ci_low",
+        "ci_high",
+        "p",
+    ] * 3

@@ -47,8 +47,8 @@ SUMMARY_NAMES = {
     "deviance": SummaryName("Deviance", "residualdeviance"),
     "null_deviance": SummaryName("Null deviance"),
     "pearson_chi2": SummaryName("Pearson chi-square", "pearson"),
-    "aic": SummaryName("AIC", "aicvalue|akaikeinfcrit|akaikeinformationcriterion|akaikecriterion"),
-    "bic": SummaryName("BIC", "sc|sbc|schwarzcriterion|bayesianinfcrit"),
+    "aic": SummaryName("AIC", "aicvalue|akaikeinfcrit|akaikeinformationcriterion|akaikecrit(?:erion|aic)"),
+    "bic": SummaryName("BIC", "sc|sbc|schwarzcriterion|bayesianinfcrit|bayesiancritbic"),
     "aicc": SummaryName("AICc"),
     "lr_chi2": SummaryName(
         "LR chi-square",

@@ -43,8 +43,10 @@ def model_groups(block: HeadedBlock, start: int, is_model: Callable[[str], bool]
     """The columns from `start` on that hold numbers or stars, gathered by model."""
     groups: list[Group] = []
     early: tuple[str, ...] = ()
-    for column in named_columns(block, start, is_model):
-        if not groups or _starts_model(column, groups[-1], block):
+    columns = named_columns(block, start, is_model)
+    size = _period(columns)
+    for at, column in enumerate(columns):
+        if not groups or (not at % size if size else _starts_model(column, groups[-1], block)):
             groups.append(Group(words=list(early) or [""] * len(column.words)))
         group = groups[-1]
         # A heading that is centred badly may begin over the last column of the model before.
@@ -64,6 +66,13 @@ def model_groups(block: HeadedBlock, start: int, is_model: Callable[[str], bool]
     if len(models) > 1 and _compares(last := models[-1].columns[-1], models):
         models[-1].columns[-1] = replace(last, statistics=(unknown_statistic(last.text.strip()),))
     return models
+
+
+def _period(columns: list[HeadedColumn]) -> int:
+    """How many columns each model has, if all have the same statistics, however their names are centred."""
+    names = [column.statistics for column in columns]
+    size, models = len(set(names)), len({column.words for column in columns})
+    return size * (all(names) and models > 1 and names == names[:size] * models)
 
 
 def _keep_plainest(group: Group) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -18,7 +18,6 @@ from reprobit.published.vocabulary import is_intercept, summary_named
 _EMPTY = GridCell("")
 _GROUPING = re.compile(r"model|y.level|response|outcome|equation", re.I)
 _STATES_NUMBER = re.compile(r"[^=]{1,40}[=<] ?[-−<]?[\d.,]+")
-_MARK_AFTER_NUMBER = re.compile(r"(?<=[\d)\]]) ?\^?(\*+|[†‡§¶#]+|[a-h])(?![\w+−-])")
 
 
 @dataclass(frozen=True)
@@ -249,6 +248,11 @@ def _add_heading(block: HeadedBlock, line: Line) -> None:
     marks_absence = all(spot.entry.kind in ("empty", "absent", "base") for spot in line.spots[1:])
     is_title = line.spots[0].text and len(set(line.texts)) == 1
     is_body = marks_absence or is_title or (below_statistics and names_level and len(line.spots) > 2)
+    if block.top and not is_body:  # nothing spans the statistics that are named above it
+        pairs = zip(line.spots, block.top[-1].spots, strict=True)
+        line = replace(
+            line, spots=tuple(Spot() if s.covered and statistics_in(up.text) else s for s, up in pairs)
+        )
     (block.body if is_body else block.top).append(line)
 
 
@@ -335,13 +339,3 @@ def _move_headings_down(old: HeadedBlock, new: HeadedBlock) -> None:
         if line.spots[0].text and beside and all(line.texts != top.texts for top in old.top):
             break
         (new.top if beside else new.body).insert(0, old.body.pop())
-
-
-def with_stars_for(legend: Mapping[str, tuple[str, float]], grid: Grid) -> Grid:
-    """The grid with stars in place of the legend's own marks."""
-
-    def starred(cell: GridCell) -> GridCell:
-        text = _MARK_AFTER_NUMBER.sub(lambda m: legend[m[1]][0] if m[1] in legend else m[0], cell.text)
-        return replace(cell, text=text) if entry_of(text).kind == "numbers" else cell
-
-    return replace(grid, rows=tuple(tuple(map(starred, row)) for row in grid.rows))

@@ -66,6 +66,12 @@ def items_in(row: LabelledRow, group: Group) -> list[PlacedPart]:
             if spot.text == "." and line.spots[column.at - 1].has_numbers and _holds_marks(column, group):
                 items.append(PlacedPart(Part((), marks="."), spot, column, None))
             for part in spot.entry.parts:
+                if not part.texts and items and items[-1].column is column and items[-1].part.marks:
+                    part = replace(
+                        items[-1].part, marks=items[-1].part.marks + part.marks
+                    )  # stars that wrapped
+                    items[-1] = items[-1]._replace(part=part)
+                    continue
                 fitting = [n for n in labelled or names if (n is INTERVAL) == part.is_interval]
                 named = fitting[0] if fitting and part.texts else None
                 for waiting in (labelled, names):

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from reprobit.published.grid import Grid, GridCell
+from reprobit.published.layout.entries import entry_of
 from reprobit.published.layout.third_numbers import implied_z
 from reprobit.published.printed_table import Cell, PrintedModel
 from reprobit.published.vocabulary import is_ancillary, is_bounded, is_intercept
 
 _CLEAR_Z = 2.6
+_MARK_AFTER_NUMBER = re.compile(r"(?<=[\d)\]]) ?\^?(\*+|[†‡§¶#]+|[a-h])(?![\w+−-])")
 _OTHER_EFFECTS = re.compile(r"At (?:median|zero|all)|Method (?:ey[de]x|dyex)")
 _SIMPLE_TESTS = re.compile(r"\bp\b[^.;]{0,60}(?:fisher|pearson|(?:chi.squared?|χ\^?[2²]) test)", re.I)
 
@@ -51,3 +54,13 @@ def with_unstarred_intercepts(cells: list[Cell]) -> list[Cell]:
         return cells
     reason = "The table gives no intercept any stars."
     return [replace(c, reason=reason) if c.printed.is_stars and is_intercept(c.label) else c for c in cells]
+
+
+def with_stars_for(legend: Mapping[str, tuple[str, float]], grid: Grid) -> Grid:
+    """The grid with stars in place of the legend's own marks."""
+
+    def starred(cell: GridCell) -> GridCell:
+        text = _MARK_AFTER_NUMBER.sub(lambda m: legend[m[1]][0] if m[1] in legend else m[0], cell.text)
+        return replace(cell, text=text) if entry_of(text).kind == "numbers" else cell
+
+    return replace(grid, rows=tuple(tuple(map(starred, row)) for row in grid.rows))

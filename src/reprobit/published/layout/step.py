@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from reprobit.published.echo import command_description, printed_family
 from reprobit.published.grid import Grid, GridCell
@@ -19,15 +18,14 @@ from reprobit.published.layout.lines import (
     heading_at,
     lines_of,
     parted,
-    with_stars_for,
 )
 from reprobit.published.layout.long import long_cells
 from reprobit.published.layout.models import CRUDE, Draft, Hints, drafts_in
 from reprobit.published.layout.roles import Conventions, with_blank_stars, with_one_role
-from reprobit.published.layout.special_cells import with_exceptions, with_unstarred_intercepts
+from reprobit.published.layout.special_cells import with_exceptions, with_stars_for, with_unstarred_intercepts
 from reprobit.published.layout.third_numbers import with_likely_ratios, with_own_tests, with_third_numbers
 from reprobit.published.layout.turning import under_corners, upright
-from reprobit.published.layout.whole_model import block_cells, fact_cells, noted_statistics
+from reprobit.published.layout.whole_model import block_cells, fact_cells, noted_statistics, with_paired_facts
 from reprobit.published.notes import (
     about_this_table,
     bracket_meanings,
@@ -75,7 +73,7 @@ def lay_out(grid: Grid, hints: Hints) -> PrintedTable:
 
 
 def _laid_out(grid: Grid, hints: Hints) -> PrintedTable:
-    grid = _with_facts(grid) if grid.program == "statsmodels" else grid
+    grid = with_paired_facts(grid)
     lines = lines_of(grid)
     if (cells := long_cells(lines, hints.spec.decimal)) is not None:
         cells = [replace(c, model=c.model or UNNAMED) for c in cells if not hints.ignores(c.label)]
@@ -166,14 +164,6 @@ def _with_noted_facts(grid: Grid, notes: Sequence[str], drafts: Sequence[Draft],
         ]
         facts.append(pair)
     return replace(grid, facts=tuple(facts))
-
-
-def _with_facts(grid: Grid) -> Grid:
-    """The grid, with rows such as `Df Model: | 5` as facts."""
-    named = {at for at, row in enumerate(grid.rows) if any(cell.text.endswith(":") for cell in row)}
-    facts = [pair for at in sorted(named) for pair in pairwise(grid.rows[at]) if pair[0].text.endswith(":")]
-    rows = tuple(() if at in named else row for at, row in enumerate(grid.rows))
-    return replace(grid, rows=rows, facts=(*grid.facts, *facts))
 
 
 def _has_terms(block: HeadedBlock, grid: Grid) -> bool:

@@ -206,7 +206,7 @@ def _continues(row: LabelledRow, label: str, parts: Sequence[Part], centred: boo
     has_aside = any(p.bracket for line, _ in row.lines for spot in line.spots[1:] for p in spot.entry.parts)
     if label:  # the second line of a label may stand beside the errors
         is_summary = summary_named(label) or summary_named(row.label)
-        return all(p.bracket or p.is_interval for p in parts) and not (has_aside or is_summary)
+        return all(p.bracket or len(p.texts) != 1 for p in parts) and not (has_aside or is_summary)
     starts_term = any(not part.bracket and (centred or (part.marks and part.texts)) for part in parts)
     return not (has_aside and starts_term)
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 
-from reprobit.published.grid import Grid
+from reprobit.published.grid import Grid, GridCell
 from reprobit.published.layout.class_tables import classification_names
 from reprobit.published.layout.columns import label_width
-from reprobit.published.layout.entries import without_footnotes
+from reprobit.published.layout.entries import entry_of, without_footnotes
 from reprobit.published.layout.lines import HeadedBlock, Line, Spot
 from reprobit.published.layout.roles import PlacedPart, number_cell
 from reprobit.published.printed import plain
@@ -96,6 +96,26 @@ def _on_our_scale(cell: Cell, label: str) -> Cell:
     places = 0 if "%" in printed.text else 2 * (is_share - is_percent)
     moved = replace(printed, number=printed.number * 10**places, decimals=printed.decimals - places)
     return replace(cell, printed=moved) if places else cell
+
+
+def with_paired_facts(grid: Grid) -> Grid:
+    """The grid, with the names and values that stand side by side in its rows as facts."""
+    pairs = [_pairs(row, grid.program) for row in grid.rows]
+    rows = tuple(() if own else row for own, row in zip(pairs, grid.rows, strict=True))
+    return replace(grid, rows=rows, facts=(*grid.facts, *chain(*pairs)))
+
+
+def _pairs(row: Sequence[GridCell], program: str) -> list[tuple[GridCell, GridCell]]:
+    """From statsmodels' `Df Model: | 5`, and from `Pseudo R2 | 0.04 | Number of obs | 74`."""
+    if program == "statsmodels":
+        return [pair for pair in pairwise(row) if pair[0].text.endswith(":")]
+    cells = [cell for cell in row if cell.text]
+    if program or len(cells) != 4 or [entry_of(cell.text).kind for cell in cells] != ["words", "numbers"] * 2:
+        return []
+    is_stated = cells[0].text != cells[2].text and all(
+        summary_named(cell.text) or "dependent var" in cell.text for cell in cells[::2]
+    )
+    return list(zip(cells[::2], cells[1::2], strict=True)) * is_stated
 
 
 def fact_cells(name: Spot, value: Spot, command: str, decimal: str) -> Iterator[Cell]:

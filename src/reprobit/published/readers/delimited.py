@@ -9,11 +9,12 @@ from reprobit.published.readers.limits import MAX_GRID_CELLS, check_limit
 
 _PROTECTED = re.compile(r'(?<![^,;\t\n])=(?=")')
 """The sign before `="0.10"`, which keeps Excel from taking the text for a number."""
+_INTERVAL = re.compile(r"[(\[][-−\d.]+[,;] ?[-−\d.]+[)\]]")
 
 
 def is_delimited(text: str) -> bool:
     """Whether most lines have one delimiter, and are neither prose nor laid out with spaces."""
-    lines = [line for line in text.split("\n", 200)[:200] if line.strip()]
+    lines = [_INTERVAL.sub("", line) for line in text.split("\n", 200)[:200] if line.strip()]
     spaced = sum("   " in line.strip() for line in lines) > len(lines) / 4
     marks = [r"\t(?![-\d.]+  +[-.\d])"] if spaced else ["\t", ",(?! [a-z]+ )", ";(?! [a-z]+ )"]
     return any(sum(bool(re.search(mark, line)) for line in lines) > 0.7 * len(lines) for mark in marks)

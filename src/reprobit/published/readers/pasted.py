@@ -24,7 +24,7 @@ _LAST_VALUE = re.compile(
 )
 _MODEL = re.compile(r"(?<!\S)(?=\(\d\d?\)|[Mm]odel \w{1,3}\b|(?:Logit|Probit|OLS|LPM)\b)")
 _COUNTS = re.compile(r"n|N|No\.|\(?%\)?")
-_NO_ROW = re.compile(r"  |[\t|]|[=:] \S+$")
+_NO_ROW = re.compile(r"  |\t|\| | \||[=:] \S+$")
 _LONGEST, _MOST_ABOVE, _MOST_TITLES = 200, 5, 2
 _SHORT = "The row has empty cells, and single spaces do not show which."
 
@@ -65,7 +65,7 @@ def rejoined(rows: Sequence[PlacedText]) -> list[PlacedText]:
         if whole[1:] and not whole[-1][0] and _parted(whole[-2][0]) and _has_decimals(_parted(text)):
             whole.pop()
         is_cut = whole and whole[-1][0].endswith(("*", "∗")) and _parted(whole[-1][0])[1:]
-        if is_cut and _parted(text)[:1] == [""] and text[0] not in "([":
+        if is_cut and _parted(text)[:1] == [""] and text.lstrip()[:1] not in "([":
             whole[-1] = f"{whole[-1][0]} {text}", whole[-1][1]
         else:
             whole.append((text, place))

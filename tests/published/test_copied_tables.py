@@ -307,3 +307,13 @@ def test_commas_within_intervals_make_no_delimited_file(tmp_path):
         "ci_high",
         "p",
     ] * 3
+
+
+def test_pandocs_markdown_has_its_own_dashes_and_line_breaks(tmp_path):
+    table = table_in(tmp_path, "t.md", "            Model 1\nConstant    --0.647\\*\\\n            (0.236)\n")
+    assert [cell.printed.number for cell in table.cells] == [-0.647, 1, 0.236]
+
+
+def test_an_interval_may_wrap_in_a_typed_table_without_rules(tmp_path):
+    text = "Term      OR (95% CI)\nStudent   1.499\n          (1.197 to\n          1.878)\nAge       1.733\n"
+    assert [c.printed.number for c in table_in(tmp_path, "t.txt", text).cells] == [1.499, 1.197, 1.878, 1.733]

@@ -168,7 +168,7 @@ def _tables_and_remarks(rows: list[PlacedText], program: str) -> Iterator[Grid |
 
 def _grid(lines: list[TextLine], region: Region, program: str) -> Grid:
     builder = aligned_rows(lines[region.start : region.end])
-    if lines[region.start].strokes and not program:
+    if not program:
         builder = with_whole_cells(builder)
     if any(_STEP.fullmatch(row[0].text) for row in builder.rows):  # SPSS's step is a column of its own
         for row in builder.rows:

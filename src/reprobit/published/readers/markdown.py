@@ -91,6 +91,7 @@ def _pipe_table(lines: list[str], first: int) -> Grid:
 
 def inline_text(text: str) -> str:
     """What a line of Markdown shows. Stars after a number are stars, whatever they might pair with."""
+    text = re.sub(r"(?<!-)--(?=\.?\d)", "–", text.removesuffix("\\"))  # pandoc's dash, and its line break
     if not re.search(r"[*_\\$<&^~`\[]", text):
         return text
     text = re.sub(r"\^([^\s^<]+)\^", r"<sup>\1</sup>", with_maths_shown(text))

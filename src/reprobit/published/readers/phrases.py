@@ -11,7 +11,7 @@ from itertools import pairwise
 from reprobit.published.grid import Place
 
 DECIMAL = re.compile(r"\d?[.·]\d|\d,(?!\d{3}\b)\d|(?:\b0|(?<![\w,.)\]])),\d|\d[eE][-+−]\d")
-_STARTS_NUMBER = re.compile(r"[(\[{]? ?(?:[tzpP] ?(?=[=<]))?[<>≤≥=]? ?[-−–‐‑+\ufffd]? ?[.,]?\d")
+_STARTS_NUMBER = re.compile(r"[(\[{]? ?(?:[tzpP] ?(?=[=<]))?[<>≤≥=]? ?(?:--|[-−–‐‑+\ufffd])? ?[.,]?\d")
 _FILLER = re.compile(
     r"\(?(?:yes|no|y|n|x|na|n/a|nan|-?inf|ref\w*|base\b.*|omitted|empty|dropped|included|[-–—−.✓*†+]+)\.?\)?",
     re.I,

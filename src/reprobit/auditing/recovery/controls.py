@@ -136,18 +136,3 @@ class ControlSearch:
                 (self.blocks[at] for at in choice), key=lambda block: block.predictors[0][0].column
             )
             yield replace(self.fit.guess, unlisted=tuple(blocks))
-
-
-def with_control_printed(fit: Refit) -> Iterator[Guess]:
-    """The same model with a row and a control exchanged, where the control has the printed estimate."""
-    guess, numbers = fit.guess, fit.numbers
-    for block in (block for block in guess.unlisted if fit.strays and len(block.predictors) == 1):
-        estimate = fit.coefficients[guess.predictors.index(control := block.predictors[0])]
-        for at in np.flatnonzero((numbers.gaps(estimate * fit.scales) < 0.02) & (fit.gaps > 0.02)).tolist():
-            if len(guess.members[at]) == 1:
-                others = (TermBlock.of(guess.members[at][0]) if b == block else b for b in guess.unlisted)
-                yield replace(
-                    guess,
-                    members=(*guess.members[:at], control, *guess.members[at + 1 :]),
-                    unlisted=tuple(others),
-                )

@@ -5,19 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 
 from reprobit.auditing.chance import MARGIN
-from reprobit.auditing.recovery.controls import ControlSearch, with_control_printed
+from reprobit.auditing.recovery.controls import ControlSearch
 from reprobit.auditing.recovery.guess import Case, Guess, with_products
-from reprobit.auditing.recovery.neighbours import Neighbourhood, other_links, other_rows
+from reprobit.auditing.recovery.neighbours import Neighbourhood, other_links, other_order, other_rows
 from reprobit.auditing.recovery.other_forms import other_scales, other_spellings, other_units
+from reprobit.auditing.recovery.predictors import columns_in
 from reprobit.auditing.recovery.refit import Refit
 from reprobit.auditing.recovery.refitting import refit
-from reprobit.auditing.recovery.rough_search import RoughSearch, Setting
+from reprobit.auditing.recovery.rough_search import RoughSearch
+from reprobit.auditing.recovery.setting import Setting
 
 _FEW_ROWS = 4
 """So few rows fit many wrong columns, so controls are looked for before other columns are."""
@@ -97,7 +99,7 @@ class FineSearch:
                     if self.likeliest is None or fit.rough_cost < self.likeliest.rough_cost:
                         self.likeliest = fit
                     yield fit
-                    yield from self._fitted(with_control_printed(fit))
+                    yield from self._fitted(other_order(fit))
 
     def _is_worth_a_proof(self, fit: Refit) -> bool:
         """Whether the fit rounds to the table but for a slip, and no fit so far was much more credible."""
@@ -177,6 +179,28 @@ class FineSearch:
                 is_likely = fits[-1].has_right_size and fits[-1].digits < self.least_digits + 0.3
                 fits += self._fitted(self.case.led_guesses(guess)[: None if is_likely else 1])
             yield from ((setting, fit) for fit in fits)
+        for setting, guess in self.rough.ventures() if self.case.is_unlabelled else ():
+            for start in (guess, *self._with_best_columns(guess)[: setting.ventures == 1]):
+                yield from ((setting, fit) for fit in self._slide(setting, start))
+
+    def _with_best_columns(self, guess: Guess) -> list[Guess]:
+        """The guess with the columns of the best trail, whose outcome may be the only thing wrong with it."""
+        best = min(self.trails, key=attrgetter("cost")).guess if self.trails else guess
+        if best.fingerprint is not guess.fingerprint or best.outcome == guess.outcome:
+            return []
+        former, column = (best.outcome.piece,), guess.outcome.piece.column
+        members = tuple(former if column in columns_in(member) else member for member in best.members)
+        return [replace(guess, members=members)]
+
+    def _slide(self, setting: Setting, guess: Guess) -> list[Refit]:
+        """The fit, if any, that quick steps lead to, each under the weights of the last."""
+        found: list[Refit] = []
+        with suppress(np.linalg.LinAlgError):
+            while (fit := min(self._fitted([guess]), key=attrgetter("cost"), default=None)) and (
+                not found or fit.cost < found[0].cost
+            ):
+                found, guess = [fit], Neighbourhood(fit, setting).downhill()
+        return found
 
     def candidates(self) -> Iterator[Refit | None]:
         """Fits that are worth a proof. None comes between steps, so that the caller can stop."""

@@ -26,6 +26,8 @@ from reprobit.auditing.recovery.predictors import (
 )
 from reprobit.auditing.recovery.subgroups import Subgroups
 
+_MOST_EFFECTS = 32
+"""Sets of dummies that the rough search tries, and levels in each."""
 LINK_DIGITS = {"logit": 0.2, "probit": 0.4, "cloglog": 1.7, "loglog": 2.5, "cauchit": 2.5}
 
 
@@ -74,7 +76,10 @@ def with_unprinted(guess: Guess, blocks: Iterable[TermBlock]) -> Guess:
         guess.outcome.strata,
         *(t.column for t in guess.subgroup.tests if t.level and " == " in t.source),
     }
-    absent = (block for block in blocks if set(guess.members).isdisjoint(block.predictors))
+    absent = [block for block in blocks if set(guess.members).isdisjoint(block.predictors)]
+    # A factor's dummies already hold every function of it.
+    factors = columns_in(*(b.predictors[1] for b in absent if b.predictors[1:] and b.predictors[1][0].level))
+    absent = [b for b in absent if len(b.predictors) > 1 or factors.isdisjoint(columns_in(*b.predictors))]
     # The level that a factor does not print is its reference.
     kept = (b for b in absent if len(b.predictors) == 1 or not columns_in(*b.predictors) <= printed)
     return replace(guess, unlisted=tuple(b for b in kept if fixed.isdisjoint(columns_in(*b.predictors))))
@@ -165,6 +170,15 @@ class Case:
             form += forms.is_identifier if len(block.predictors) == 1 else 0.3
         choice = math.log10(len(self._led_columns)) if is_led else self.catalogue.choice
         return max(min(choice, named), 0.5) + unannounced + form
+
+    @cached_property
+    def likely_effects(self) -> list[TermBlock]:
+        """The sets of dummies that a table may have ticked, if no label helps to tell its rows."""
+        if not (self.leads.is_ticked and self.is_unlabelled):
+            return []
+        blocks = [b for b in self.catalogue.dummy_sets if 1 < len(b.predictors) < _MOST_EFFECTS]
+        blocks.sort(key=lambda block: (self.block_digits(block), len(block.predictors)))
+        return blocks[:_MOST_EFFECTS]
 
     def unlisted_digits(self, guess: Guess) -> float:
         """How unlikely the unprinted terms are: as changes to a set that the leads suggest, or to none."""
@@ -267,6 +281,11 @@ class Case:
         names = [] if "terms" in self.leads.given else [self.catalogue.naming(each) for each in words]
         names += [] if self.leads.outcomes else [self._outcome_naming]
         return sum(min(naming.values(), default=self.catalogue.choice) for naming in names)
+
+    @property
+    def is_unlabelled(self) -> bool:
+        """Whether the words and the neighbours leave nearly every column to the numbers."""
+        return self.openness > 0.7 * self.catalogue.choice * len(self.readings[0].marks)
 
     def weights(self, outcome: Regressand, weighting: Weighting) -> np.ndarray:
         """The weight of every row, trials included. It is 0 or NaN in rows that cannot be used."""

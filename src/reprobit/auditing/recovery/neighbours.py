@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from reprobit.auditing.recovery.guess import Guess, with_products
 from reprobit.auditing.recovery.matching import BARRED, Match, Matcher
@@ -20,10 +21,12 @@ from reprobit.auditing.recovery.predictors import (
 )
 from reprobit.auditing.recovery.refit import Refit
 from reprobit.auditing.recovery.refitting import refit
-from reprobit.auditing.recovery.rough_search import Setting
+from reprobit.auditing.recovery.setting import Setting
 from reprobit.families.catalogue import FAMILIES
 
 _TOLERANCE = 0.1
+_SAME = 0.02
+"""The gap, in standard errors, within which an estimate may be the printed one."""
 _GRAM_OPERATIONS = 3e9
 _MOST_REWEIGHTINGS = 400
 
@@ -56,6 +59,34 @@ def other_links(fit: Refit) -> Iterator[Guess]:
             : 1 + (near or len(fit.rows) < 500) + bool(fit.gaps[1:].max() < 0.5)
         ]
         yield from (replace(guess, link="logit", method=method) for method in methods)
+
+
+def other_order(fit: Refit) -> Iterator[Guess]:
+    """The same model with its rows and single controls exchanged, if more estimates are then as printed."""
+    guess = fit.guess
+    singles = [b.predictors[0] for b in guess.unlisted if len(b.predictors) == len(b.predictors[0]) == 1]
+    terms, count = [*guess.members[1:], *singles], len(guess.members) - 1
+    estimates = fit.coefficients[[guess.predictors.index(term) for term in terms]]
+    gaps = np.minimum(fit.numbers.gaps(estimates[:, None] * fit.scales).T[1:], _SAME)
+    if not gaps.trace() and fit.case.is_unlabelled:
+        yield from _tied_rows(fit, gaps[:, :count] == 0)
+    rows, places = linear_sum_assignment(gaps - 1e-9 * np.eye(*gaps.shape))
+    freed = [terms[at] for at in range(count) if at not in places]
+    is_better = gaps[rows, places].sum() < gaps.trace() and (freed or gaps[rows, places].max() < _SAME)
+    if is_better and all(len(term) == 1 for term in freed):
+        members = (guess.members[0], *(terms[at] for at in places))
+        kept = [block for block in guess.unlisted if block.predictors[0] not in members]
+        yield replace(guess, members=members, unlisted=(*kept, *(TermBlock.of(p) for (p,) in freed)))
+
+
+def _tied_rows(fit: Refit, alike: np.ndarray) -> Iterator[Guess]:
+    """The guess with two rows exchanged that only robust errors could tell apart."""
+    apart = np.abs(np.log(fit.numbers.error[1:, None] / fit.numbers.error[1:]))
+    ties = 1 + np.argwhere(np.triu(alike & alike.T & (apart > 0) & (apart < 0.15)))
+    for first, second in ties.tolist() if len(ties) < 4 else ():
+        members = list(fit.guess.members)
+        members[first], members[second] = members[second], members[first]
+        yield replace(fit.guess, members=tuple(members))
 
 
 def other_rows(fit: Refit, visit: int) -> list[Guess]:
@@ -123,12 +154,14 @@ def _subgroups(whole: Refit, visit: int, promising: bool) -> list[Subgroup]:
 class Neighbourhood:
     """The columns near a fitted guess, with a Gram matrix under that fit's own weights."""
 
-    def __init__(self, fit: Refit, setting: Setting, visit: int) -> None:
+    def __init__(self, fit: Refit, setting: Setting, visit: int | None = None) -> None:
+        """Without a `visit` it has only the setting's usual columns, which is quick."""
         self.fit, self.case = fit, fit.case
         case, guess = fit.case, fit.guess
         room = min(max(int((_GRAM_OPERATIONS / len(fit.rows)) ** 0.5), 200), 1000)
         offered = setting.shortlist(guess.members, room // 2 + room * (fit.strays < 4), fit.gaps)
-        offered += self._further(room, visit) if "terms" not in case.leads.given else []
+        if visit is not None and "terms" not in case.leads.given:
+            offered += self._further(room, visit)
         offered = [p for p in offered if guess.outcome.piece.column not in columns_in(p)]
         least = 0.97 * min(case.n or len(fit.rows) / 2, len(fit.rows))
         self.pool, self.moments = fit.pool([*guess.members, *offered], least)
@@ -137,7 +170,6 @@ class Neighbourhood:
         for at in (at for at in guess.fingerprint.products if self.members[at] > 0):
             if with_products(guess).members[at] == guess.members[at]:
                 self.prior[at, self.members[at]] = 0.0
-        self.groups = self.pool.groups(columns_in(*guess.members).union(case.mentioned))
 
     def _further(self, room: int, visit: int) -> list[Regressor]:
         """Other forms of the guess's own columns and their products, then what else there is room for."""
@@ -178,20 +210,9 @@ class Neighbourhood:
         fit, pool = self.fit, self.pool
         gram, moments, prior = pool.gram, self.moments, self.prior
         if unlisted:
-            predictors = [predictor for block in unlisted for predictor in block.predictors]
-            extra = np.nan_to_num([self.case.catalogue.values(p)[fit.rows] for p in predictors])
-            extra /= np.maximum(np.sqrt(extra**2 @ fit.weights), 1e-300)[:, None]
-            if any(len(block.predictors) > 1 for block in unlisted):
-                extra -= (extra @ fit.weights / pool.total)[:, None]
-            cross, weighted = pool.cross(extra), extra * fit.weights
-            slopes = cross @ np.linalg.pinv(weighted @ extra.T, 1e-11, hermitian=True)
-            gram, moments = gram - slopes @ cross.T, moments - slopes @ (weighted @ (fit.eta + fit.residuals))
-            absorbed = gram.diagonal() < 1e-7 * pool.centred.diagonal()
-            gram[np.diag_indices(len(gram))] += 1e-9 * pool.gram.diagonal()
-            prior = np.where(absorbed, BARRED, prior)
-            self.case.effort.spend(
-                40, extra.size * (10 + len(gram) / 20) + len(fit.rows) * len(gram) + 4 * gram.size
-            )
+            gram, slopes, extra = pool.beside(unlisted)
+            moments = moments - slopes @ (extra @ (fit.weights * (fit.eta + fit.residuals)))
+            prior = np.where(pool.absorbed(gram), BARRED, prior)
         scale = float(np.median(fit.scales[1:]))
         misfit = replace(fit, guess=replace(fit.guess, unlisted=unlisted)).misfit(_TOLERANCE)
         return Matcher(gram, scale * moments, scale**2, misfit, prior, self.case.effort)
@@ -201,14 +222,19 @@ class Neighbourhood:
         members = tuple(self.pool.predictors[at] for at in match.members)
         return replace(self.fit.guess, members=members, unlisted=unlisted)
 
+    def downhill(self) -> Guess:
+        """The match that single swaps lead to."""
+        matcher = replace(self.matcher(self.fit.guess.unlisted), misfit=self.fit.misfit(2 * _TOLERANCE))
+        return self.guess(matcher.descend(matcher.filled(self.members)), self.fit.guess.unlisted)
+
     def other_columns(self) -> list[Guess]:
         """The best matches that a thorough local search finds, and the best single swaps."""
         unlisted, random = self.fit.guess.unlisted, self.case.random
         matcher = self.matcher(unlisted)
-        start = matcher.filled(self.members)
-        found = [matcher.descend(start)]
+        groups = self.pool.groups(columns_in(*self.fit.guess.members).union(self.case.mentioned))
+        found = [matcher.descend(matcher.filled(self.members))]
         for _ in range(3):
-            found.append(matcher.improved(found[-1], self.groups, random))
+            found.append(matcher.improved(found[-1], groups, random))
         if self.case.mentioned:  # while one row is wrong, the others fit badly under their right names too
             faithful = replace(matcher, misfit=self.fit.misfit(0.4), prior=np.fmin(3 * matcher.prior, BARRED))
             found.append(faithful.descend(faithful.filled(self.members)))

@@ -54,3 +54,10 @@ def usual_predictors(case: Case) -> list[Regressor]:
     columns = case.catalogue.columns.values() if "terms" not in case.leads.given else ()
     usual = (piece for forms in columns if forms.count >= case.least_rows for piece in forms.usual())
     return [(p,) for p in sorted(usual, key=lambda piece: piece.digits)[: len(columns) + room(case)]]
+
+
+def usual_products(case: Case) -> list[Regressor]:
+    """The products of two quantities, as far as there is room."""
+    columns = (forms for forms in case.catalogue.columns.values() if forms.count >= case.least_rows)
+    plain = [(forms.plain,) for forms in columns if forms.is_quantity and not 0 < len(forms.levels) < 5]
+    return [times(*pair) for pair in islice(combinations(plain, 2), room(case) // 2)]

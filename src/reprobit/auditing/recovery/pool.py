@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,12 +10,14 @@ import numpy as np
 from reprobit.auditing.recovery.data_catalogue import Catalogue
 from reprobit.auditing.recovery.fingerprint import Fingerprint, Leads
 from reprobit.auditing.recovery.matching import BARRED, PER_DIGIT, WorkMeter
-from reprobit.auditing.recovery.predictors import INTERCEPT, Regressor, columns_in
+from reprobit.auditing.recovery.predictors import INTERCEPT, Regressor, TermBlock, columns_in
 from reprobit.progress import progress
 
 _SINGLE_PRECISION = 20_000_000
 """A larger matrix is held in float32, which is twice as fast and ample for choosing columns."""
 _MOST_PAIRS = 150
+_WILD = 0.04
+"""One row's share of a column's sum of squares, above which it may be a code such as 999."""
 
 
 def gram_cost(rows: int, columns: int) -> float:
@@ -41,6 +43,7 @@ class Pool:
         kind = np.float32 if len(offered) * len(rows) > _SINGLE_PRECISION else np.float64
         matrix = np.empty((len(offered), len(rows)), dtype=kind)
         self.catalogue, self.predictors, self.total = catalogue, [INTERCEPT], float(weights.sum())
+        self.rows, self.effort, tamed = rows, effort, []
         self.roots, shares, means = np.sqrt(weights), weights / self.total, [1.0]
         for predictor in progress(offered, len(offered), "Comparing the columns"):
             values = catalogue.values(predictor).take(rows)
@@ -52,12 +55,19 @@ class Pool:
                 values[~known] = mean
             values -= mean
             values *= self.roots
-            if 1e-20 * self.total * mean**2 < values @ values < 1e36:
+            if 1e-20 * self.total * mean**2 < (squares := values @ values) < 1e36:
                 matrix[len(means) - 1] = values
                 self.predictors.append(predictor)
                 means.append(mean)
-        self.matrix, self.means = matrix[: len(means) - 1], np.array(means)
+                if max(values.max(), -values.min()) ** 2 > _WILD * squares and kind is np.float64:
+                    tamed += [(predictor, *found) for found in self._tamed(values, mean)]
         self.places = {predictor: at for at, predictor in enumerate(self.predictors)}
+        self.matrix = matrix[: len(means) - 1]
+        if tamed:
+            again, columns, centres = zip(*tamed, strict=True)
+            self.predictors += again
+            self.matrix, means = np.vstack([self.matrix, *columns]), [*means, *centres]
+        self.means = np.array(means)
         self.centred = np.pad((self.matrix @ self.matrix.T).astype(float), (1, 0))
         self.gram = self.centred + self.total * np.outer(self.means, self.means)
         # A little ridge keeps a set of collinear columns solvable. Their huge errors then rule it out.
@@ -66,6 +76,37 @@ class Pool:
             ridge * self.centred.diagonal() + 1e-12 * self.gram.diagonal()
         )
         effort.spend(8 * len(offered), gram_cost(len(rows), len(means)))
+
+    def _tamed(self, values: np.ndarray, mean: float) -> Iterator[tuple[np.ndarray, float]]:
+        """The column without its few wild rows, and its mean, if they hold most of its variance.
+
+        A fit may predict such rows perfectly and give them no weight. So the column is offered both ways.
+        """
+        squares = values * values
+        roots = self.roots * (squares < _WILD * squares.sum() / 2)
+        shift = values @ roots / (roots @ roots)
+        rest = np.where(roots > 0, values - shift * roots, 0)
+        if len(values) > 200 and 1e-18 < rest @ rest / squares.sum() < 0.2:
+            yield rest, mean + shift
+
+    def beside(self, unlisted: Sequence[TermBlock]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The Gram matrix with these terms partialled out, each column's slopes on them, and their values."""
+        predictors = [predictor for block in unlisted for predictor in block.predictors]
+        extra = np.nan_to_num([self.catalogue.values(p)[self.rows] for p in predictors])
+        weights = self.roots**2
+        extra /= np.maximum(np.sqrt(extra**2 @ weights), 1e-300)[:, None]
+        if any(len(block.predictors) > 1 for block in unlisted):
+            extra -= (extra @ weights / self.total)[:, None]
+        cross = self.cross(extra)
+        slopes = cross @ np.linalg.pinv((extra * weights) @ extra.T, 1e-11, hermitian=True)
+        gram = self.gram - slopes @ cross.T + np.diag(1e-9 * self.gram.diagonal())
+        self.effort.spend(40, extra.size * (10 + len(gram) / 20) + len(weights) * len(gram) + 4 * gram.size)
+        return gram, slopes, extra
+
+    def absorbed(self, gram: np.ndarray) -> np.ndarray:
+        """Whether the terms that were partialled out of this Gram matrix leave nothing of each column."""
+        found = gram.diagonal() - 1e-9 * self.gram.diagonal() < 1e-7 * self.centred.diagonal()
+        return np.r_[False, found[1:]]
 
     @cached_property
     def two_points(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

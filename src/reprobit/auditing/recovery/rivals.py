@@ -17,7 +17,7 @@ from reprobit.auditing.recovery.predictors import Regressor, columns_in
 from reprobit.auditing.recovery.proving import Attempt, Prover
 from reprobit.auditing.recovery.refit import Refit
 from reprobit.auditing.recovery.refitting import refit
-from reprobit.auditing.recovery.rough_search import Setting
+from reprobit.auditing.recovery.setting import Setting
 
 _MOST_TRIED = 8
 _MOST_RIVALS = 3

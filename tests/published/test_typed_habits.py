@@ -131,6 +131,11 @@ SHAPES = {
         "| n (%) | χ² | P | OR | P\nx | 12 (27.7) | 93.1 | 0.987 | {s.x.odds} | {s.x.p}",
         ["12", "(27.7)", "93.1", "0.987"],
     ),
+    "a label that wraps above the errors": (
+        "| (1)\nx | {s.x.b}\n| ({s.x.se})\nAge in | {s.age.b}\nyears\n| ({s.age.se})",
+        [],
+    ),
+    "a test with its sample size": ("| (1)\nx | {s.x.b}\nNote. χ²(2, N = {s.n}) = {s.lr}.", []),
     "a raised b": ("| b | e^b | Asymptotic t\nx | {s.x.b} | {s.x.odds} | {s.x.z}", []),
     "a numbered intercept": ("| (1)\n1. x | {s.x.b}\n2. Constant | {s.c.b}", []),
 }

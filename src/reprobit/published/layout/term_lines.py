@@ -141,7 +141,9 @@ def _gathered(block: HeadedBlock, width: int, variables: Collection[str]) -> Ite
             gap = True
             continue
         own = [(line, roles.get(label, ()))] * bool(spots)
-        if last.lines and not last.label and not spots:  # a label that is centred beside two lines
+        if last.lines and last.label and not spots and _has_errors_below(block, at):
+            last.label += f" {label}"  # it wrapped between the estimates and their errors
+        elif last.lines and not last.label and not spots:  # a label that is centred beside two lines
             last.label, centred = label, True
         elif last.section == section and last.lines and label in roles and not line.ruled:
             last.lines += own
@@ -158,6 +160,12 @@ def _gathered(block: HeadedBlock, width: int, variables: Collection[str]) -> Ite
                 ruled = gap = False
             yield (last := LabelledRow(label, own, "", section, is_model, indented, ruled, gap))
         ruled = gap = False
+
+
+def _has_errors_below(block: HeadedBlock, at: int) -> bool:
+    below = (line for line in block.body[at + 1 : at + 3] if line.has_numbers)
+    line = next(below, None)
+    return bool(line and not line.spots[0].text and all(text[0] in "([" for text in line.texts))
 
 
 def _heads_levels(block: HeadedBlock, at: int) -> bool:

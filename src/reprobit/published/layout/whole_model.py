@@ -143,6 +143,7 @@ def noted_statistics(notes: Sequence[str]) -> Iterator[tuple[str, str]]:
     """The names and values of the model's statistics in notes, as in `χ²(3) = 11.79, p = .008`."""
     last = ""
     text = plain(". ".join(notes)[:3000])
+    text = re.sub(r"(?:[Mm]odel )?(χ\^?2) ?\((\d+), ?N ?= ?([\d,]+)\)", r"N = \3, \1(\2)", text)  # APA's form
     for found in _STATED.finditer(text):
         if _QUALIFIED.match(text, found.end()) or re.search(
             r"\b(?:test|model|hosmer)[ -].{0,40}:$", text[: found.start()], re.I

@@ -317,3 +317,9 @@ def test_pandocs_markdown_has_its_own_dashes_and_line_breaks(tmp_path):
 def test_an_interval_may_wrap_in_a_typed_table_without_rules(tmp_path):
     text = "Term      OR (95% CI)\nStudent   1.499\n          (1.197 to\n          1.878)\nAge       1.733\n"
     assert [c.printed.number for c in table_in(tmp_path, "t.txt", text).cells] == [1.499, 1.197, 1.878, 1.733]
+
+
+def test_the_dash_of_a_reference_is_no_sign_of_the_level_below(tmp_path):
+    rows = "Term  Level      OR", "Age   years    1.01", "Sex   Female      -", "      Male     0.98"
+    cells = table_in(tmp_path, "t.txt", "\n".join(rows)).cells
+    assert [(cell.label, cell.printed.number) for cell in cells] == [("Age years", 1.01), ("Sex Male", 0.98)]

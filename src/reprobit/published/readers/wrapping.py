@@ -134,11 +134,18 @@ def _finish_numbers(lines: list[Row], widths: dict[int, int]) -> None:
     for line in lines:
         signs = [cell.text in ("-", "−") for column, cell in above.items() if column]
         signs_only = bool(signs) and all(signs) and 0 not in above
+        # A level may have its label in a later column, under a reference's row of dashes.
+        is_row = 0 in line or any(
+            column in above
+            and cell.text[0] not in "(["
+            and _rest_of(above[column], cell, widths[column]) is None
+            for column, cell in line.items()
+        )
         for column in [column for column in line if column]:
             link = _rest_of(above.get(column), line[column], widths[column])
             start = above[column].text if link is not None else ""
             if link is not None and (
-                0 not in line or signs_only or _is_open(start) or _OPEN_RANGE.search(start)
+                not is_row or signs_only or _is_open(start) or _OPEN_RANGE.search(start)
             ):
                 above[column] = _joined(above[column], link, line.pop(column))
         if signs_only and not above.keys() & line.keys():

@@ -23,7 +23,13 @@ def with_recovery(audit: AuditRecord, recovery: Sequence[RecoveredModel]) -> Aud
         for text in texts
     ]
     sentence = f"{recovery_sentence(recovery)} {audit.sentence}".strip()
-    return replace(audit, recovery=list(recovery), sentence=sentence, findings=conflicts + audit.findings)
+    return replace(
+        audit,
+        recovery=list(recovery),
+        sentence=sentence,
+        findings=conflicts + audit.findings,
+        accounted_for=audit.accounted_for and all(record.recovered for record in recovery),
+    )
 
 
 def saved_recovery(study: Study) -> list[RecoveredModel]:

@@ -40,6 +40,10 @@ class RecoveredPart(NamedTuple):
     """What pointed to it first: a key of `BASES`. The numbers confirm every part."""
 
 
+Markers = Mapping[str, Sequence[str]]
+"""By column, the texts of missing cells. Only "" means that every other text is a label."""
+
+
 @dataclass(frozen=True)
 class RecoveredModel:
     model: str
@@ -54,8 +58,8 @@ class RecoveredModel:
     """The model's entry in a study file."""
     derive: Mapping[str, str] = field(default_factory=dict)
     """The columns that it needs from the table's own commands."""
-    literal: Sequence[str] = ()
-    """The columns in which it takes a text such as NA for a label."""
+    missing: Markers = field(default_factory=dict)
+    """For the columns with a text such as NA, what it takes for a missing value."""
     terms: Mapping[str, str] = field(default_factory=dict)
     """The labels that need an entry under `terms`."""
     unchecked: Sequence[str] = ()
@@ -109,10 +113,11 @@ def recovery_sentence(recovery: Sequence[RecoveredModel]) -> str:
     return sentence and f"{sentence}{odds}."
 
 
-def keeping_labels(spec: DataSpec, columns: Sequence[str]) -> DataSpec:
-    """The keys under which only an empty cell is missing in these columns."""
-    missing = {name: markers for name, markers in spec.missing_by_column.items() if markers}
-    return spec.model_copy(update={"missing": dict.fromkeys(columns, ("",)) | missing}) if columns else spec
+def with_markers(spec: DataSpec, markers: Markers) -> DataSpec:
+    """The keys under which these cells are missing, in the columns for which none are declared."""
+    declared = {name: texts for name, texts in spec.missing_by_column.items() if texts}
+    missing = {name: tuple(texts) for name, texts in markers.items()} | declared
+    return spec.model_copy(update={"missing": missing}) if markers else spec
 
 
 def completed(study: Study, recovery: Sequence[RecoveredModel]) -> Study:
@@ -136,13 +141,12 @@ def completed(study: Study, recovery: Sequence[RecoveredModel]) -> Study:
     )
     separate = tuple(dict.fromkeys([*study.published.separate, *(r.row_of for r in recovery if r.row_of)]))
     derive = study.data_spec().derive | {k: v for record in found.values() for k, v in record.derive.items()}
+    markers = {name: texts for record in found.values() for name, texts in record.missing.items()}
     return study.model_copy(
         update={
             "models": {name: models[name] for name in study.models or models if name in models},
             "terms": terms | study.terms,
-            "data": keeping_labels(
-                study.data_spec(), [n for r in found.values() for n in r.literal]
-            ).model_copy(update={"derive": derive}),
+            "data": with_markers(study.data_spec(), markers).model_copy(update={"derive": derive}),
             "published": study.published.model_copy(
                 update={"models": pairs, "unchecked": unchecked, "separate": separate}
             ),

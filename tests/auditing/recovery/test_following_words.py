@@ -207,3 +207,15 @@ def test_a_range_of_ages_that_the_note_states(audit, data):
     assert formulas(found) and all(
         "age >= 27 and age <= 61" in m.keys["filter"] for m in found.record.recovery
     )
+
+
+def test_a_crude_ratio_that_is_not_recovered_is_no_pass(audit, data, small_budget):
+    terms = ["trust", "female", "owner", "urban"]
+    full = fitted(f"voted ~ {' + '.join(terms)}", data)
+    crude = [ratios(fitted(f"voted ~ {term}", data), term) for term in terms[:3]] + ["7.77 (6.11-9.88)"]
+    columns = {"Crude OR (95% CI)": crude, "Adjusted OR (95% CI)": [ratios(full, term) for term in terms]}
+    found = audit(pd.DataFrame(columns, terms).to_csv(index_label="Dependent: voted"))
+    models = found.record.recovery
+    assert [model.formula for model in models[:3]] == [f"voted ~ {term}" for term in terms[:3]]
+    assert [model.recovered for model in models] == [True, True, True, False, True]
+    assert not found.accounted_for

@@ -79,6 +79,21 @@ def test_na_may_be_a_label_or_a_missing_value(audit, data, tmp_path, is_label):
     assert verdicts(reprobit.audit(tmp_path / "saved")) == verdicts(first)
 
 
+def test_gaps_in_text_as_r_writes_them(audit, data, tmp_path):
+    gappy = data.assign(
+        member=data.member.mask(data.index % 17 == 0), region=data.region.mask(data.index % 23 == 0)
+    )
+    fit = fitted(
+        "I(1 * (member == 'yes')) ~ trust + owner + region", gappy.dropna(subset=["member", "region"])
+    )
+    first = audit(journal(fit), gappy.fillna({"member": "NA", "region": "NA"}))
+    (model,) = first.record.recovery
+    assert first.accounted_for and model.formula == "member ~ region + trust + owner"
+    assert "filter" not in model.keys
+    first.save(tmp_path / "saved")
+    assert verdicts(reprobit.audit(tmp_path / "saved")) == verdicts(first)
+
+
 def test_saving_overwrites_no_study(files, capsys):
     (files / "study.yaml").write_text("title: mine")
     assert main(["audit", "table.csv", "--data", "data.csv", "--save", "."]) == 2

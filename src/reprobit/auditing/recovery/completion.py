@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from reprobit.auditing.recovery_notes import with_recovery
 from reprobit.auditing.study_audit import audit_table
 from reprobit.auditing.variants import Data
 from reprobit.blocks.parts import Parts
+from reprobit.columns.cells import DEFAULT_MARKERS
 from reprobit.columns.expressions import parse_expression
 from reprobit.columns.frame import Frame, Labels
 from reprobit.design.needs import model_columns
@@ -25,7 +26,7 @@ from reprobit.io.fetch import Mirrors
 from reprobit.published.printed_table import UNNAMED, PrintedTable
 from reprobit.published.study_table import for_study, model_names, table_as_printed, with_separate_rows
 from reprobit.published.vocabulary import is_intercept
-from reprobit.results.recovery_record import RecoveredModel, completed, keeping_labels
+from reprobit.results.recovery_record import Markers, RecoveredModel, completed, with_markers
 from reprobit.study.data import DataSpec
 from reprobit.study.load import validated
 from reprobit.study.model import ModelSpec
@@ -62,10 +63,10 @@ def recover_study(study: Study, mirrors: Mirrors = ()) -> list[RecoveredModel]:
     return recover(study, table_as_printed(study, mirrors), read)[0]
 
 
-def _read_whole(spec: DataSpec, read: Reader) -> tuple[Frame, list[str], dict[str, str]]:
-    """All rows in memory, the columns in which NA was kept as a label, and the doubts about those left out.
+def _readings(spec: DataSpec, read: Reader) -> Iterator[tuple[Frame, Markers, dict[str, str]]]:
+    """All rows in memory, what was taken for missing among text, and the doubts about columns left out.
 
-    If the authors took such a label for a missing value, the search finds the filter that drops it.
+    A text such as NA is first taken for a missing value, and then for a label.
     """
     doubts: dict[str, str] = {}
     data = read(spec, doubts)
@@ -75,11 +76,17 @@ def _read_whole(spec: DataSpec, read: Reader) -> tuple[Frame, list[str], dict[st
             "Leave out columns, or declare the models in a study file."
         )
     frame = Frame.join(data.gather())
-    if literal := [name for name in doubts if isinstance(frame.columns.get(name), Labels)]:
-        doubts = {}
-        frame = Frame.join(read(keeping_labels(spec, literal), doubts).gather())
-    columns = {name: column for name, column in frame.columns.items() if name not in doubts}
-    return replace(frame, columns=columns), literal, doubts
+    gaps: Markers = {
+        name: tuple(level for level in column.levels if level in DEFAULT_MARKERS) or DEFAULT_MARKERS
+        for name in doubts
+        if isinstance(column := frame.columns.get(name), Labels)
+    }
+    for markers in (gaps, dict.fromkeys(gaps, ("",)))[: 1 + bool(gaps)]:
+        if markers:
+            doubts = {}
+            frame = Frame.join(read(with_markers(spec, markers), doubts).gather())
+        columns = {name: column for name, column in frame.columns.items() if name not in doubts}
+        yield replace(frame, columns=columns), markers, doubts
 
 
 def recover(study: Study, table: PrintedTable, read: Reader) -> tuple[list[RecoveredModel], Frame]:
@@ -92,7 +99,24 @@ def recover(study: Study, table: PrintedTable, read: Reader) -> tuple[list[Recov
         raise InputError(f"Up to {MOST_MODELS} models are recovered at once, and the table has {len(names)}.")
     if unprinted := [name for name, spec in models.items() if spec.is_partial and name not in names.values()]:
         raise InputError(f"{study.file}: models.{unprinted[0]}: the table has no column to recover it from.")
-    frame, literal, doubts = _read_whole(study.data_spec(), read)
+    tried = []
+    for frame, markers, doubts in _readings(study.data_spec(), read):
+        found, frame, derive = _searched(study, table, models, names, frame)
+        note = f" Left out of the search: {' '.join(list(doubts.values())[:3])}" * bool(doubts)
+        found = [
+            _with_needs(r, derive, markers) if r.recovered else replace(r, failure=r.failure + note)
+            for r in found
+        ]
+        if all(record.recovered for record in found):
+            return found, frame
+        tried.append((found, frame))
+    return max(tried, key=lambda each: sum(record.recovered for record in each[0]))
+
+
+def _searched(
+    study: Study, table: PrintedTable, models: dict[str, ModelSpec], names: dict[str, str], frame: Frame
+) -> tuple[list[RecoveredModel], Frame, dict[str, str]]:
+    """The records of the columns that `names` pairs with `models`, the data, and its new columns."""
     frame, derive = _derived(frame, (pair for model in table.models for pair in model.description.derive))
     catalogue = Catalogue(frame, frame.codebook.labels)
     if extra := extra_columns(catalogue, dict.fromkeys(cell.label for cell in table.cells)):
@@ -105,11 +129,7 @@ def recover(study: Study, table: PrintedTable, read: Reader) -> tuple[list[Recov
     found = recovery.run(names)
     if not study.models:
         found = [each for record in found for each in _row_by_row(recovery, record) or [record]]
-    note = f" Left out of the search: {' '.join(list(doubts.values())[:3])}" * bool(doubts)
-    return [
-        _with_needs(r, derive, literal) if r.recovered else replace(r, failure=r.failure + note)
-        for r in found
-    ], frame
+    return found, frame, derive
 
 
 def _derived(frame: Frame, sources: Iterable[tuple[str, str]]) -> tuple[Frame, dict[str, str]]:
@@ -157,13 +177,13 @@ def _new_names(table: PrintedTable, study: Study) -> dict[str, str]:
     return names
 
 
-def _with_needs(record: RecoveredModel, derive: dict[str, str], literal: list[str]) -> RecoveredModel:
+def _with_needs(record: RecoveredModel, derive: dict[str, str], markers: Markers) -> RecoveredModel:
     spec = validated(ModelSpec, dict(record.keys))
-    needed = set(model_columns(spec) or (*derive, *literal))
+    needed = set(model_columns(spec) or (*derive, *markers))
     for name in reversed(derive):
         needed |= set(parse_expression(derive[name]).columns) if name in needed else set()
     used = {name: text for name, text in derive.items() if name in needed}
-    return replace(record, derive=used, literal=[name for name in literal if name in needed])
+    return replace(record, derive=used, missing={name: markers[name] for name in markers if name in needed})
 
 
 def audit_completed(

@@ -29,7 +29,8 @@ from reprobit.published.layout.turning import EXPOSURE
 from reprobit.published.printed_table import PrintedModel, PrintedTable
 from reprobit.study.model import ModelSpec
 
-_OUTCOMES = re.compile(r"outcome|end.?point|\bdependent|event|complication", re.I)
+_OUTCOMES = re.compile(r"(outcome|end.?point|\bdependent|event|complication)(?!( variable)?: *\w)", re.I)
+"""A heading over rows that are outcomes. With a colon it names the one outcome instead."""
 _RESCALED = re.compile(r"cent(e?red|ering)|scaled|\b0 ?(to|and|[-–]) ?1\b", re.I)
 _RANGE = re.compile(r"(\bage[ds]? (?:from |between )?)?\b(\d{1,4}) ?(?:[-–—]+|to|and) ?(\d{2,4})\b", re.I)
 _MOST_STATED = 300

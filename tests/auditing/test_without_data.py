@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 from audit_cases import audit_text, by_statsmodels, causes, flagged, verdicts
-from scipy.stats import norm
+from scipy.stats import norm, t
 from support import ROOT
 
 HEADER = "term,estimate,se,z,chi2,p,ci_low,ci_high,odds_ratio,or_ci_low,or_ci_high,odds_ratio_se"
@@ -108,3 +108,12 @@ def test_other_ways_to_fill_a_row_are_not_accused(table, tmp_path):
 def test_a_p_far_from_its_limits_is_still_accused(tmp_path):
     table = "term,odds_ratio,or_ci_low,or_ci_high,p\na,2.022,1.081,3.783,0.265"
     assert flagged(audit_text(tmp_path, table, data=None))
+
+
+@pytest.mark.parametrize("estimates", [(0.83584, 0.86588, 3.1), (0.83584, 2.9, 3.1)])
+def test_t_tests_whose_degrees_of_freedom_are_not_printed(tmp_path, estimates):
+    tests = [b / 0.46607 for b in estimates]
+    rows = [
+        f"x{z:.2f},{b},0.46607,{z:.2f},{2 * t.sf(z, 194):.3f}" for b, z in zip(estimates, tests, strict=True)
+    ]
+    assert not flagged(check(tmp_path, *rows, header="term,estimate,se,z,p"))

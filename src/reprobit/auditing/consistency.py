@@ -34,6 +34,7 @@ from reprobit.results.distributions import chi2_p, normal_p
 from reprobit.study.model import ModelSpec
 
 _LONGEST_ROW = 16
+_FEWEST_DEGREES = 30
 
 
 class _Loose(Printed):
@@ -139,16 +140,19 @@ class _RowCheck:
             yield cause, f"there are {text}", self.under(stars=dict(levels)), having("stars")
         yield "one-tailed", "the tests are one-tailed", self.under(one_tailed=True), having("stars", "p")
         tested = having("p", "stars", "ci_low", "ci_high")
-        for df in self._degrees_of_freedom():
+        for df in self.degrees_of_freedom():
             yield "test", f"the tests are t tests on about {df} degrees of freedom", self.under(df=df), tested
 
-    def _degrees_of_freedom(self) -> list[int]:
+    def degrees_of_freedom(self) -> list[int]:
         """Some of those that give each conflicting row's t its p, the middle one first."""
         degrees, least, most = range(3, 100_000), 0, 99_000
         for conflict in self.conflicts:
             row = {self.cells[at].statistic.role: self.cells[at].printed for at in conflict.row}
             if {"p", "z"} <= row.keys():
                 (small, large), (low, high) = sorted(map(abs, row["z"].span)), row["p"].span
+                if {"estimate", "se"} <= row.keys() and row["se"].span[0] > 0:  # these often have more digits
+                    ratios = [abs(b) / se for b in row["estimate"].span for se in row["se"].span]
+                    small, large = max(small, min(ratios)), min(large, max(ratios))
                 least = max(least, bisect(degrees, -high, key=lambda df: -normal_p(large, df).p))
                 most = min(most, bisect(degrees, -low, key=lambda df: -normal_p(small, df).p))
         found = [degrees[(least + most) // 2]] if least < most < 99_000 else []
@@ -268,6 +272,9 @@ def _are_nearly_walds(reading: _RowCheck) -> bool:
 def _other_tests(reading: _RowCheck) -> set[int]:
     """The p values near Wald's that may be of another test: the row shows none, or its t has its own df."""
     cells, found = reading.cells, set()
+    # One row cannot prove that the tests are t tests, nor that they are not.
+    degrees = reading.degrees_of_freedom() if reading.conflicts and reading.rules.df is None else []
+    may_be_t = any(df >= _FEWEST_DEGREES and not reading.under(df=df).conflicts for df in degrees)
     for conflict in reading.conflicts:
         roles = {cell.statistic.role for cell in cells if cell.row == cells[conflict.row[0]].row}
         for at, span in conflict.suspects.items():
@@ -275,7 +282,7 @@ def _other_tests(reading: _RowCheck) -> set[int]:
             if (
                 cells[at].statistic.role == "p"
                 and is_near
-                and ({"z", "df"} <= roles or not roles & {"se", "z", "chi2"})
+                and (may_be_t or {"z", "df"} <= roles or not roles & {"se", "z", "chi2"})
             ):
                 found.add(at)
     return found

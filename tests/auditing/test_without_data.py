@@ -117,3 +117,10 @@ def test_t_tests_whose_degrees_of_freedom_are_not_printed(tmp_path, estimates):
         f"x{z:.2f},{b},0.46607,{z:.2f},{2 * t.sf(z, 194):.3f}" for b, z in zip(estimates, tests, strict=True)
     ]
     assert not flagged(check(tmp_path, *rows, header="term,estimate,se,z,p"))
+
+
+@pytest.mark.parametrize(("upper", "is_flagged"), [("8.586", False), ("8.856", True)])
+def test_profile_limits_that_show_in_one_row_only(tmp_path, upper, is_flagged):
+    """R's `confint` for a logit on 5,226 arrests, from carData."""
+    rows = [f"a,6.399,4.776,{upper}", "b,0.608,0.517,0.715", "c,1.000,0.992,1.010", "d,0.698,0.664,0.734"]
+    assert bool(flagged(check(tmp_path, *rows, header="term,odds_ratio,or_ci_low,or_ci_high"))) == is_flagged

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from bisect import bisect
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -37,12 +38,15 @@ _LONGEST_ROW = 16
 _FEWEST_DEGREES = 30
 
 
+@dataclass(frozen=True)
 class _Loose(Printed):
-    """A number that may be off by two units of its last digit."""
+    """A number that may be off by `leeway`, or by two units of its last digit if it has few."""
+
+    leeway: float = 0.0
 
     @property
     def tolerance(self) -> float:
-        return 2.5 * self.unit
+        return max((2.5 if len(self.digits) < 4 else 0.5) * self.unit, self.leeway)
 
 
 class _Conflict(NamedTuple):
@@ -258,11 +262,16 @@ def _likeliest(stated: _RowCheck) -> _RowCheck:
 
 
 def _are_nearly_walds(reading: _RowCheck) -> bool:
-    """Whether all conflicts go if coarse limits may be off by a unit or two, as R's are in a large sample."""
+    """Whether all conflicts go if limits may be a little off, as R's profile limits are in a large sample."""
+    limits: dict[Hashable, list[float]] = defaultdict(list)
+    for cell in (cell for cell in reading.cells if cell.statistic.role.startswith("ci")):
+        limits[cell.row, cell.statistic.family].append(cell.printed.number)
 
     def loosened(cell: Cell) -> Cell:
-        is_coarse = cell.statistic.role.startswith("ci") and len(cell.printed.digits) < 4
-        return replace(cell, printed=_Loose(**vars(cell.printed))) if is_coarse else cell
+        if not cell.statistic.role.startswith("ci"):
+            return cell
+        ends = limits[cell.row, cell.statistic.family]
+        return replace(cell, printed=_Loose(**vars(cell.printed), leeway=0.005 * (max(ends) - min(ends))))
 
     return (
         bool(reading.conflicts) and not replace(reading, cells=list(map(loosened, reading.cells))).conflicts

@@ -270,8 +270,11 @@ def _are_nearly_walds(reading: _RowCheck) -> bool:
     def loosened(cell: Cell) -> Cell:
         if not cell.statistic.role.startswith("ci"):
             return cell
-        ends = limits[cell.row, cell.statistic.family]
-        return replace(cell, printed=_Loose(**vars(cell.printed), leeway=0.005 * (max(ends) - min(ends))))
+        ends, family = sorted(limits[cell.row, cell.statistic.family]), cell.statistic.family
+        width = (ends[-1] - ends[0]) * (family == "coefficient")
+        if family == "odds_ratio" and ends[0] > 0:
+            width = cell.printed.number * math.log(ends[-1] / ends[0])
+        return replace(cell, printed=_Loose(**vars(cell.printed), leeway=0.005 * width))
 
     return (
         bool(reading.conflicts) and not replace(reading, cells=list(map(loosened, reading.cells))).conflicts

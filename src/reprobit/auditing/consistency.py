@@ -263,6 +263,7 @@ def _likeliest(stated: _RowCheck) -> _RowCheck:
 
 def _are_nearly_walds(reading: _RowCheck) -> bool:
     """Whether all conflicts go if limits may be a little off, as R's profile limits are in a large sample."""
+    reading = reading.ignoring(_other_tests(reading))
     limits: dict[Hashable, list[float]] = defaultdict(list)
     for cell in (cell for cell in reading.cells if cell.statistic.role.startswith("ci")):
         limits[cell.row, cell.statistic.family].append(cell.printed.number)

@@ -67,7 +67,7 @@ def other_order(fit: Refit) -> Iterator[Guess]:
     singles = [b.predictors[0] for b in guess.unlisted if len(b.predictors) == len(b.predictors[0]) == 1]
     terms, count = [*guess.members[1:], *singles], len(guess.members) - 1
     estimates = fit.coefficients[[guess.predictors.index(term) for term in terms]]
-    gaps = np.minimum(fit.numbers.gaps(estimates[:, None] * fit.scales).T[1:], _SAME)
+    gaps = np.fmin(fit.numbers.gaps(estimates[:, None] * fit.scales).T[1:], _SAME)
     if not gaps.trace() and fit.case.is_unlabelled:
         yield from _tied_rows(fit, gaps[:, :count] == 0)
     rows, places = linear_sum_assignment(gaps - 1e-9 * np.eye(*gaps.shape))

@@ -95,7 +95,7 @@ def _gaps(bench: Bench, _: Account) -> Options:
 
 def _other_aliases(bench: Bench, _: Account) -> Options:
     """Where a printed term repeats others and so is left out, each unprinted column left out in its place."""
-    fit, printed = bench.declared, {name for target in bench.targets if target for name, _ in target.atoms}
+    fit, printed = bench.declared, bench.printed_variables
     if printed.isdisjoint(np.array(fit.names)[fit.estimate.whole.aliased]):
         return []
     unprinted = [

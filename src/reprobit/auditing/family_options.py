@@ -75,7 +75,7 @@ def heterogeneity(bench: Bench, _: object) -> list[list[Change]]:
 
 def _fixed_effects(bench: Bench) -> list[tuple[str, ...]]:
     """The factors of a linear model that a program may have absorbed: each unprinted one, or all of them."""
-    design, printed = bench.design, {name for target in bench.targets if target for name, _ in target.atoms}
+    design, printed = bench.design, bench.printed_variables
     names = [name for name in design.factors if name in design.term_columns and name not in printed]
     names *= bench.declared.family.estimates_scale and () in design.terms
     return [(name,) for name in names] + [tuple(names)] * (len(names) > 1)

@@ -148,7 +148,7 @@ def labelled_numbers(bench: Bench, _: Account) -> list[list[Change]]:
 def omissions(bench: Bench, _: Account) -> list[list[Change]]:
     """The model without its weights, its filter, its offset, or one of the terms that are not printed."""
     spec, terms = bench.spec, bench.design.terms
-    printed = {name for target in bench.targets if target for name, _ in target.atoms}
+    printed = bench.printed_variables
     keys = {"weights": spec.weights or spec.sampling_weights, "filter": spec.filter, "offset": spec.offset}
     parts = {key: f"no {key}" for key, value in keys.items() if value}
     unprinted = [term for term in terms if term and printed.isdisjoint(v.name for v in term)]

@@ -105,6 +105,11 @@ class Bench:
         return 0 if name in self.declared.convention.habits else None
 
     @property
+    def printed_variables(self) -> set[str]:
+        """The variables that some printed row is about."""
+        return {name for target in self.targets if target for name, _ in target.atoms}
+
+    @property
     def may_stop_short(self) -> bool:
         """Whether the table may come from a general optimiser."""
         fit = self.declared
@@ -179,7 +184,8 @@ class Bench:
         return self._fits[variant]
 
     def _on_other_rows(self, variant: Variant) -> Fitted:
-        chosen, omitted = settings(variant), settings(variant).get("omitted", "")
+        chosen = settings(variant)
+        omitted = chosen.get("omitted", "")
         keys = self.model_keys(variant) | dict.fromkeys(_OMITTED_KEYS.get(omitted, ()))
         spec, data = (
             self.spec.model_copy(update=keys | {"factors": self.factors(chosen)}),

@@ -79,6 +79,11 @@ class Forms:
         return self.numbers is not None and not self.is_binary
 
     @property
+    def is_graded(self) -> bool:
+        """Whether the column is a quantity with enough values for a curve or a product."""
+        return self.is_quantity and not 0 < len(self.levels) < 5
+
+    @property
     def is_amount(self) -> bool:
         """Whether the column could be counts or weights."""
         return self.is_quantity and self.least >= 0
@@ -150,7 +155,7 @@ class Forms:
         for divisor in _DIVISORS if self.is_quantity and self.spread > 50 else ():
             if 0.5 < self.spread / divisor < 100:
                 yield self.piece(f"{{}} / {divisor}", 1.2, "unit")
-        if self.is_quantity and not 0 < len(self.levels) < 5:
+        if self.is_graded:
             yield self.power(2)
             if self.least >= 0:
                 yield self.piece("log({})" if self.least else "log({} + 1)", 1.0, "log")

@@ -172,13 +172,16 @@ class Case:
         return max(min(choice, named), 0.5) + unannounced + form
 
     @cached_property
+    def dummy_sets(self) -> list[TermBlock]:
+        """Those of the data, the likeliest and smallest first."""
+        return sorted(self.catalogue.dummy_sets, key=lambda b: (self.block_digits(b), len(b.predictors)))
+
+    @cached_property
     def likely_effects(self) -> list[TermBlock]:
         """The sets of dummies that a table may have ticked, if no label helps to tell its rows."""
         if not (self.leads.is_ticked and self.is_unlabelled):
             return []
-        blocks = [b for b in self.catalogue.dummy_sets if 1 < len(b.predictors) < _MOST_EFFECTS]
-        blocks.sort(key=lambda block: (self.block_digits(block), len(block.predictors)))
-        return blocks[:_MOST_EFFECTS]
+        return [b for b in self.dummy_sets if 1 < len(b.predictors) < _MOST_EFFECTS][:_MOST_EFFECTS]
 
     def unlisted_digits(self, guess: Guess) -> float:
         """How unlikely the unprinted terms are: as changes to a set that the leads suggest, or to none."""

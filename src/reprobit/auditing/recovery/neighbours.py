@@ -273,9 +273,7 @@ class Neighbourhood:
         case, guess = self.case, self.fit.guess
         blocks = [
             block
-            for block in sorted(
-                case.catalogue.dummy_sets, key=lambda b: (case.block_digits(b), len(b.predictors))
-            )
+            for block in case.dummy_sets
             if block not in guess.unlisted and guess.outcome.piece.column not in columns_in(*block.predictors)
         ]
         kept = [guess.unlisted, *(tuple(b for b in guess.unlisted if b != gone) for gone in guess.unlisted)]

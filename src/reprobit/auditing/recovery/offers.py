@@ -59,5 +59,5 @@ def usual_predictors(case: Case) -> list[Regressor]:
 def usual_products(case: Case) -> list[Regressor]:
     """The products of two quantities, as far as there is room."""
     columns = (forms for forms in case.catalogue.columns.values() if forms.count >= case.least_rows)
-    plain = [(forms.plain,) for forms in columns if forms.is_quantity and not 0 < len(forms.levels) < 5]
+    plain = [(forms.plain,) for forms in columns if forms.is_graded]
     return [times(*pair) for pair in islice(combinations(plain, 2), room(case) // 2)]

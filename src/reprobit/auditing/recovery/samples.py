@@ -16,6 +16,8 @@ _GUESSED_SAMPLE = 3.0
 """The digits of a sample whose size is not the printed N."""
 _NEARLY_ALL = 0.85
 _MOST_BASES = 40
+_DEEP_BASES = 4
+"""The first so many are also narrowed by several tests."""
 
 
 class RowSet(NamedTuple):
@@ -73,7 +75,7 @@ def _subgroups(case: Case) -> Iterator[list[Subgroup]]:
         ]
         return
     bases = subgroups.complete_cases(n)
-    bases[4:4] = case.leads.ranges  # after those that get the deeper search
+    bases[_DEEP_BASES:_DEEP_BASES] = case.leads.ranges
     masks = [subgroups.mask(base.tests) for base in bases]
     yield [
         Subgroup((*filtered.tests, *base.tests), base.digits)
@@ -82,7 +84,7 @@ def _subgroups(case: Case) -> Iterator[list[Subgroup]]:
         for base, mask in zip(bases, masks, strict=True)
         if not base.tests or np.count_nonzero(mask & within) == n
     ]
-    for depth, most in ((1, _MOST_BASES), (2 + case.catalogue.is_narrow, 4)):
+    for depth, most in ((1, _MOST_BASES), (2 + case.catalogue.is_narrow, _DEEP_BASES)):
         yield [
             Subgroup((*found.tests, *base.tests), found.digits + base.digits)
             for base, mask in zip(bases[:most], masks, strict=False)

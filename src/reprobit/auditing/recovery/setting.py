@@ -182,7 +182,8 @@ class Setting:
             numbers = numbers.without_intercept()
         prior = self.sample.prior.copy()
         prior[:, pool.sources[self.outcome.piece.column]] = BARRED
-        prior[:, pool.absorbed(gram) & bool(self.effects)] = BARRED
+        if self.effects:
+            prior[:, pool.absorbed(gram)] = BARRED
         case.effort.spend(70, 80 * prior.size)
         moments = slope * moments + centre * pool.gram[0]
         bend = _bend(pool, numbers.estimate / (slope * left), share) if has_events else None

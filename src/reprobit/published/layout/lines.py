@@ -66,6 +66,11 @@ class Line:
         """Whether any stand to the right of the first column."""
         return any(spot.has_numbers for spot in self.spots[1:])
 
+    @property
+    def is_of_errors(self) -> bool:
+        """Whether it has no label, and only numbers in brackets."""
+        return self.has_numbers and not self.spots[0].text and all(text[0] in "([" for text in self.texts)
+
 
 @dataclass
 class HeadedBlock:
@@ -217,12 +222,11 @@ def parted(lines: Sequence[Line]) -> Parted:
             blocks.append(block := HeadedBlock())
             _move_headings_down(blocks[-2], block)
             started = False
-        is_error = line.has_numbers and not line.spots[0].text and all(t[0] in "([" for t in line.texts)
         if (
             blocks[1:]
             and block.top
             and not block.body
-            and is_error
+            and line.is_of_errors
             and any(s.has_decimals for s in line.spots)
         ):
             blocks[-2].body.append(line)  # a page ended between an estimate and its error

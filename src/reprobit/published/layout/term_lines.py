@@ -165,7 +165,7 @@ def _gathered(block: HeadedBlock, width: int, variables: Collection[str]) -> Ite
 def _has_errors_below(block: HeadedBlock, at: int) -> bool:
     below = (line for line in block.body[at + 1 : at + 3] if line.has_numbers)
     line = next(below, None)
-    return bool(line and not line.spots[0].text and all(text[0] in "([" for text in line.texts))
+    return bool(line and line.is_of_errors)
 
 
 def _heads_levels(block: HeadedBlock, at: int) -> bool:
